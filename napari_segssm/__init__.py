@@ -1,0 +1,1 @@
+"""Annotate medical images in napari, with a model in the loop."""

@@ -1,0 +1,45 @@
+"""Medical image segmentation with H-vmunet and S5Utis.
+
+Exports load on first use, so that the window and `segssm --help` never pay for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from segssm.errors import InputError
+
+if TYPE_CHECKING:
+    from segssm.inference.draft import Draft
+    from segssm.inference.model import Model, load_model
+    from segssm.io import Image, read_image, read_mask, write_mask
+
+__all__ = [
+    "Draft",
+    "Image",
+    "InputError",
+    "Model",
+    "load_model",
+    "read_image",
+    "read_mask",
+    "write_mask",
+]
+
+_HOMES = {
+    "Draft": "inference.draft",
+    "Image": "io",
+    "Model": "inference.model",
+    "load_model": "inference.model",
+    "read_image": "io",
+    "read_mask": "io",
+    "write_mask": "io",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'segssm' has no attribute {name!r}")
+    return getattr(import_module(f"segssm.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from segssm.cli import main
+
+main()

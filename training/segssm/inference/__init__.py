@@ -1,0 +1,1 @@
+"""Model files, preprocessing and prediction."""

@@ -1,0 +1,1 @@
+"""Photos, scans, masks and dataset folders. Needs no torch."""

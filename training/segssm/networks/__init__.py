@@ -1,0 +1,1 @@
+"""H-vmunet, S5Utis and the U-Net baseline."""

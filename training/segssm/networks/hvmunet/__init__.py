@@ -1,0 +1,1 @@
+"""H-vmunet (Wu, Liu, Liang and Chang, Neurocomputing 2025)."""

@@ -1,0 +1,1 @@
+"""The U-Net that both papers compare against."""

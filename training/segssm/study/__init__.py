@@ -1,0 +1,1 @@
+"""Cases, mask revisions and review state. Needs no torch."""
