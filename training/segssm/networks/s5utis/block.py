@@ -1,0 +1,70 @@
+"""SegNeXt's block: multi-scale convolutional attention, then a feed-forward network."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from segssm.networks.drop_path import DropPath
+from segssm.networks.s5utis.s4_2d import S4Filter
+
+STRIP_LENGTHS = (7, 11, 21)
+LAYER_SCALE = 0.01
+
+
+def _depthwise(channels: int, height: int, width: int) -> nn.Conv2d:
+    return nn.Conv2d(
+        channels, channels, (height, width), padding=(height // 2, width // 2), groups=channels
+    )
+
+
+class Attention(nn.Module):
+    def __init__(self, channels: int, *, mix: bool = True) -> None:
+        super().__init__()
+        self.pre = nn.Conv2d(channels, channels, 1)
+        self.local = _depthwise(channels, 5, 5)
+        self.rows = nn.ModuleList(_depthwise(channels, 1, k) for k in STRIP_LENGTHS)
+        self.columns = nn.ModuleList(_depthwise(channels, k, 1) for k in STRIP_LENGTHS)
+        self.mix = nn.Conv2d(channels, channels, 1) if mix else nn.Identity()
+        self.post = nn.Conv2d(channels, channels, 1)
+
+    def forward(self, x: Tensor, s4: S4Filter | None = None) -> Tensor:
+        values = F.gelu(self.pre(x))
+        context = local = self.local(values)
+        for row, column in zip(self.rows, self.columns, strict=True):
+            context = context + column(row(local))
+        if s4 is not None:
+            context = s4(context)
+        return self.post(self.mix(context) * values) + x
+
+
+class FeedForward(nn.Module):
+    def __init__(self, channels: int, hidden: int) -> None:
+        super().__init__()
+        self.expand = nn.Conv2d(channels, hidden, 1)
+        self.local = _depthwise(hidden, 3, 3)
+        self.reduce = nn.Conv2d(hidden, channels, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.reduce(F.gelu(self.local(self.expand(x))))
+
+
+class Block(nn.Module):
+    def __init__(
+        self, channels: int, expansion: int, *, drop_path: float = 0, mix: bool = True
+    ) -> None:
+        super().__init__()
+        self.attention_norm = nn.BatchNorm2d(channels)
+        self.attention = Attention(channels, mix=mix)
+        self.attention_scale = nn.Parameter(torch.full((channels,), LAYER_SCALE))
+        self.feed_forward_norm = nn.BatchNorm2d(channels)
+        self.feed_forward = FeedForward(channels, expansion * channels)
+        self.feed_forward_scale = nn.Parameter(torch.full((channels,), LAYER_SCALE))
+        self.drop_path = DropPath(drop_path)
+
+    def forward(self, x: Tensor, s4: S4Filter | None = None) -> Tensor:
+        x = self._add(x, self.attention(self.attention_norm(x), s4), self.attention_scale)
+        return self._add(x, self.feed_forward(self.feed_forward_norm(x)), self.feed_forward_scale)
+
+    def _add(self, x: Tensor, branch: Tensor, scale: Tensor) -> Tensor:
+        # Dropping the scale, per sample, is cheaper than dropping the branch.
+        return torch.addcmul(x, branch, self.drop_path(scale.expand(len(x), -1))[..., None, None])
