@@ -1,1 +1,30 @@
 """Cases, mask revisions and review state. Needs no torch."""
+
+from segssm.study.database import is_study
+from segssm.study.dataset import training_dataset
+from segssm.study.errors import ImageChanged, ImageMissing, StudyLocked
+from segssm.study.export import export_study
+from segssm.study.groups import groups_from_folders, groups_from_pattern
+from segssm.study.recent import recent_studies, remember_study
+from segssm.study.records import STATUSES, Revision, Status, StudyCase, StudyModel
+from segssm.study.study import KINDS, Study
+
+__all__ = [
+    "KINDS",
+    "STATUSES",
+    "ImageChanged",
+    "ImageMissing",
+    "Revision",
+    "Status",
+    "Study",
+    "StudyCase",
+    "StudyLocked",
+    "StudyModel",
+    "export_study",
+    "groups_from_folders",
+    "groups_from_pattern",
+    "is_study",
+    "recent_studies",
+    "remember_study",
+    "training_dataset",
+]

@@ -1,0 +1,207 @@
+"""`segssm study`: make a study, add to it, see how far it is, and export it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from segssm.cli.console import console, progress_bar, report_error, report_warning
+from segssm.cli.options import OverwriteOption
+from segssm.errors import InputError
+
+if TYPE_CHECKING:
+    from segssm.study import Study
+
+app = typer.Typer(help="Make, inspect and export studies.", no_args_is_help=True)
+
+StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
+MasksOption = Annotated[
+    bool, typer.Option(help="Bring in the masks found with the images, as not yet approved.")
+]
+GroupOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RULE",
+        help="How to tell the new cases' patient or video: 'folders', or a file-name pattern such "
+        "as '{group}_*'. Without it, groups come from DICOM and groups.csv.",
+    ),
+]
+PART_NAMES = {"train": "training", "val": "validation", "test": "held out"}
+
+
+@app.command()
+def create(
+    folder: StudyArgument,
+    kind: Annotated[str, typer.Option(help="dermoscopy, colonoscopy, ct, tongue or other.")],
+    images: Annotated[list[Path] | None, typer.Argument(help="Files and folders to add.")] = None,
+    classes: Annotated[
+        list[str] | None,
+        typer.Option("--class", metavar="[LABEL=]NAME", help="Once for each class."),
+    ] = None,
+    masks: MasksOption = True,
+    group_by: GroupOption = None,
+) -> None:
+    """Start a study in a new or empty folder."""
+    from segssm.io import find_images
+    from segssm.study import Study
+
+    # A slip in the command must not leave an empty study in the way of the second try.
+    _check_rule(group_by)
+    if images and not find_images(images):
+        raise InputError(f"{', '.join(map(str, images))}: no images found")
+    with Study.create(folder, kind=kind, classes=_parse_classes(classes or [])) as study:
+        console.print(f"Created {study.folder}")
+        if images:
+            _add(study, images, masks, group_by)
+
+
+@app.command()
+def add(
+    folder: StudyArgument,
+    images: Annotated[list[Path], typer.Argument(help="Files and folders to add.")],
+    masks: MasksOption = True,
+    group_by: GroupOption = None,
+) -> None:
+    """Add images to a study. They stay where they are."""
+    from segssm.study import Study
+
+    _check_rule(group_by)
+    with Study.open(folder) as study:
+        _add(study, images, masks, group_by)
+
+
+@app.command()
+def status(
+    folder: StudyArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show how far a study is. It may be open in a window meanwhile."""
+    from segssm.study import Study
+
+    with Study.open(folder, read_only=True) as study:
+        cases, model, counts = study.cases(), study.models.current, study.counts()
+        parts = Counter(str(each.part) for each in study.approved(settle=False))
+        missing = [str(study.case(case).image) for case in study.images.missing()]
+        kind, classes = study.kind, study.classes
+    groups = len({case.group for case in cases if case.group})
+    ungrouped = sum(not case.group for case in cases)
+    if as_json:
+        summary = {"kind": kind, "classes": classes, "cases": len(cases), "statuses": counts}
+        details = {"groups": groups, "ungrouped": ungrouped, "parts": parts, "missing": missing}
+        print(json.dumps({**summary, **details, "model": model and model.name}, indent=2))
+        return
+    lines = {
+        "Kind": kind,
+        "Classes": ", ".join(f"{label} {name}" for label, name in classes.items()),
+        "Cases": f"{len(cases)}" + "".join(f", {n} {name}" for name, n in counts.items() if n),
+        "Groups": f"{groups}"
+        + (
+            f", and {ungrouped} cases without one, each taken for its own patient" * bool(ungrouped)
+        ),
+        "Parts": ", ".join(f"{parts[part]} {name}" for part, name in PART_NAMES.items()),
+        "Model": model.name if model else "none",
+    }
+    print("\n".join(f"{title:9}{text}" for title, text in lines.items()))
+    if missing:
+        report_warning(f"{len(missing)} images are missing, such as {missing[0]}; see study relink")
+
+
+@app.command()
+def relink(
+    folder: StudyArgument,
+    images: Annotated[Path, typer.Argument(help="Where the images are now.")],
+) -> None:
+    """Find images that have moved."""
+    from segssm.study import Study
+
+    with Study.open(folder) as study:
+        console.print(f"Relinked {len(study.images.relink(images))} images")
+        _fail_on([f"{study.case(case).image}: still missing" for case in study.images.missing()])
+
+
+@app.command()
+def export(
+    folder: StudyArgument,
+    out: Annotated[Path, typer.Option(help="The folder to write into.")],
+    formats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--format", help="masks, csv or nnunet; repeatable.", show_default="masks, csv"
+        ),
+    ] = None,
+    unapproved: Annotated[
+        bool, typer.Option("--unapproved", help="Also export and measure unapproved masks.")
+    ] = False,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Export approved masks, a table of cases and measurements, or an nnU-Net dataset."""
+    from segssm.study import Study, export_study
+
+    with Study.open(folder, read_only=True) as study, progress_bar() as bar:
+        task = bar.add_task("Exporting")
+        result = export_study(
+            study,
+            out,
+            formats=formats or ("masks", "csv"),
+            unapproved=unapproved,
+            overwrite=overwrite,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    console.print(f"Exported {result.masks} cases to {', '.join(map(str, result.paths))}")
+    if result.unapproved:
+        console.print(f"Left out {result.unapproved} masks that are not wholly approved")
+    _fail_on(result.problems)
+
+
+def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> None:
+    from segssm.study import groups_from_folders, groups_from_pattern
+
+    with progress_bar() as bar:
+        task = bar.add_task("Bringing in masks")
+        added = study.add(
+            images,
+            masks=masks,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    cases, new = study.cases(), set(added.cases)
+    groups = {}
+    if rule:
+        groups = (
+            groups_from_folders(cases) if rule == "folders" else groups_from_pattern(cases, rule)
+        )
+        study.set_groups({case: group for case, group in groups.items() if case in new})
+    known = f"; {added.known} were there already" if added.known else ""
+    console.print(f"Added {len(new)} images and {added.masks} masks{known}")
+    if ungrouped := sum(c.id in new and not (c.group or c.id in groups) for c in cases):
+        console.print(f"{ungrouped} have no patient or video, so each is taken for its own")
+    _fail_on(added.problems)
+
+
+def _check_rule(rule: str | None) -> None:
+    from segssm.study import groups_from_pattern
+
+    if rule not in (None, "folders"):
+        groups_from_pattern([], str(rule))
+
+
+def _parse_classes(texts: list[str]) -> dict[int, str]:
+    classes: dict[int, str] = {}
+    for text in texts:
+        number, _, name = text.partition("=")
+        numbered = number.isdecimal() and bool(name)
+        label = int(number) if numbered else max(classes, default=0) + 1
+        if label in classes:
+            raise InputError(f"--class {text}: label {label} is taken by {classes[label]}")
+        classes[label] = name if numbered else text
+    return classes
+
+
+def _fail_on(problems: list[str]) -> None:
+    for problem in problems:
+        report_error(problem)
+    if problems:
+        raise typer.Exit(1)
