@@ -1,11 +1,13 @@
 """The `segssm` command. Commands import what they need when they run, to keep `--help` quick."""
 
 import sys
+import warnings
 
 import typer
 
-from segssm.cli.console import report_error
-from segssm.errors import InputError
+from segssm.cli import doctor, models, predict
+from segssm.cli.console import report_error, report_warning
+from segssm.errors import InputError, InputWarning
 
 app = typer.Typer(
     help="Segment medical images with H-vmunet and S5Utis, and train them on your own masks.",
@@ -14,9 +16,14 @@ app = typer.Typer(
     # Rich tracebacks can show local variables, and with them patients' details.
     pretty_exceptions_enable=False,
 )
+app.command()(predict.predict)
+app.add_typer(models.app, name="models")
+app.command()(doctor.doctor)
 
 
 def main() -> None:
+    warnings.simplefilter("always", InputWarning)
+    warnings.showwarning = lambda message, *_, **__: report_warning(message)
     try:
         app(prog_name="segssm")
     except (InputError, OSError) as error:

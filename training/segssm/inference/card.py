@@ -62,3 +62,28 @@ class ModelCard(Schema):
     def outputs(self) -> int:
         """The number of channels that the network returns."""
         return 1 if self.activation == "sigmoid" else len(self.classes) + 1
+
+    def describe(self) -> str:
+        """The card in plain text, for people."""
+        rows, columns = self.preprocessing.size
+        window = self.preprocessing.window
+        takes = f"CT slices from {window[0]:g} to {window[1]:g} HU" if window else "photos"
+        lines = [
+            self.name,
+            f"Network: {self.network.name}, on {takes} resized to {columns}×{rows}",
+            "Classes: " + ", ".join(f"{label} {self.classes[label]}" for label in self.labels),
+        ]
+        if self.parent:
+            lines.append(f"Started from: {self.parent}")
+        sections = {
+            "Trained on": [
+                ". ".join(part for part in (each.name, each.credit, each.terms) if part)
+                for each in self.data
+            ],
+            "Scores": [f"{name}: {value:.3f}" for name, value in self.scores.items()],
+            "Known failures": list(self.known_failures),
+        }
+        for title, entries in sections.items():
+            if entries:
+                lines += [f"{title}:", *(f"  {entry}" for entry in entries)]
+        return "\n".join(lines)

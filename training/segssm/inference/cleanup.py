@@ -1,8 +1,11 @@
 """Tidying masks, for models and for the window's buttons. Needs no torch."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
+import PIL.Image
+import PIL.ImageFilter
 
 from segssm.schema import Schema
 
@@ -42,6 +45,21 @@ def fill_holes(mask: np.ndarray, label: int | None = None) -> np.ndarray:
         return gaps[1:-1, 1:-1] != gaps[0, 0]
 
     return _reshape_labels(mask, label, filled)
+
+
+def smooth(
+    mask: np.ndarray, label: int | None = None, *, radius: float | None = None
+) -> np.ndarray:
+    """Round off outlines, slice by slice. `radius` is in pixels, and by default suits the image."""
+    radius = radius or max(1.0, max(mask.shape[-2:]) / 250)
+    blur = PIL.ImageFilter.GaussianBlur(radius)
+
+    def smoothed(region: np.ndarray) -> np.ndarray:
+        if region.ndim == 3:
+            return np.stack([smoothed(plane) for plane in region])
+        return np.asarray(PIL.Image.fromarray(region * np.uint8(255)).filter(blur)) > 127
+
+    return _reshape_labels(mask, label, smoothed, margin=math.ceil(3 * radius))
 
 
 def bounding_box(region: np.ndarray, margin: int = 0) -> tuple[slice, ...] | None:

@@ -11,11 +11,16 @@ import numpy as np
 import PIL.Image
 from pydantic import Field, model_validator
 
+from segssm.errors import InputError
 from segssm.networks.settings import SIZE_MULTIPLE
 from segssm.schema import Schema
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from torch import Tensor
+
+    from segssm.io.image import Image
 
 Side = Annotated[int, Field(ge=SIZE_MULTIPLE, le=2048, multiple_of=SIZE_MULTIPLE)]
 
@@ -38,6 +43,22 @@ class Preprocessing(Schema):
         if self.window and self.window[0] >= self.window[1]:
             raise ValueError(f"the window must run from low to high, not {self.window}")
         return self
+
+
+def resize_image(
+    image: Image, preprocessing: Preprocessing, slices: Sequence[int] | None = None
+) -> np.ndarray:
+    """A photo, or a scan's axial `slices` (by default all), as (planes, rows, columns, 3) uint8."""
+    if not image.is_volume:
+        return resize_plane(image.pixels, preprocessing)[None]
+    name = image.path or "The image"
+    if preprocessing.window is None:
+        raise InputError(f"{name}: this is a scan, but the model was trained on photos.")
+    planes = to_slice_axes(image.pixels, preprocessing.slice_axes)
+    chosen = range(len(planes)) if slices is None else slices
+    if not len(chosen) or not all(0 <= index < len(planes) for index in chosen):
+        raise InputError(f"{name}: choose slices from 0 to {len(planes) - 1}, not {list(chosen)}.")
+    return np.stack([resize_plane(planes[index], preprocessing) for index in chosen])
 
 
 def resize_plane(
