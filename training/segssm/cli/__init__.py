@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from segssm.cli import doctor, models, predict
+from segssm.cli import doctor, evaluate, models, predict, study, train
 from segssm.cli.console import report_error, report_warning
 from segssm.errors import InputError, InputWarning
 
@@ -17,6 +17,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(predict.predict)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.add_typer(study.app, name="study")
 app.add_typer(models.app, name="models")
 app.command()(doctor.doctor)
 

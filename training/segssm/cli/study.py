@@ -14,7 +14,7 @@ from segssm.cli.options import OverwriteOption
 from segssm.errors import InputError
 
 if TYPE_CHECKING:
-    from segssm.study import Study
+    from segssm.study import Study, StudyCase
 
 app = typer.Typer(help="Make, inspect and export studies.", no_args_is_help=True)
 
@@ -26,8 +26,8 @@ GroupOption = Annotated[
     str | None,
     typer.Option(
         metavar="RULE",
-        help="How to tell the new cases' patient or video: 'folders', or a file-name pattern such "
-        "as '{group}_*'. Without it, groups come from DICOM and groups.csv.",
+        help="How to tell the new cases' patient or video: 'folders', a CSV file, or a "
+        "file-name pattern such as '{group}_*'. Without it, groups come from DICOM and groups.csv.",
     ),
 ]
 PART_NAMES = {"train": "training", "val": "validation", "test": "held out"}
@@ -50,7 +50,7 @@ def create(
     from segssm.study import Study
 
     # A slip in the command must not leave an empty study in the way of the second try.
-    _check_rule(group_by)
+    _groups([], group_by)
     if images and not find_images(images):
         raise InputError(f"{', '.join(map(str, images))}: no images found")
     with Study.create(folder, kind=kind, classes=_parse_classes(classes or [])) as study:
@@ -69,9 +69,25 @@ def add(
     """Add images to a study. They stay where they are."""
     from segssm.study import Study
 
-    _check_rule(group_by)
+    _groups([], group_by)
     with Study.open(folder) as study:
         _add(study, images, masks, group_by)
+
+
+@app.command()
+def group(
+    folder: StudyArgument,
+    rule: Annotated[str, typer.Argument(help="'folders', a CSV file, or such as '{group}_*'.")],
+) -> None:
+    """Say which patient or video the cases are from."""
+    from segssm.study import Study
+
+    with Study.open(folder) as study:
+        cases = study.cases()
+        if not (groups := _groups(cases, rule)):
+            raise InputError(f"{rule}: this gives no case a group")
+        study.set_groups(groups)
+    console.print(f"Put {len(groups)} of {len(cases)} cases in {len(set(groups.values()))} groups")
 
 
 @app.command()
@@ -158,8 +174,6 @@ def export(
 
 
 def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> None:
-    from segssm.study import groups_from_folders, groups_from_pattern
-
     with progress_bar() as bar:
         task = bar.add_task("Bringing in masks")
         added = study.add(
@@ -168,12 +182,8 @@ def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> Non
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     cases, new = study.cases(), set(added.cases)
-    groups = {}
-    if rule:
-        groups = (
-            groups_from_folders(cases) if rule == "folders" else groups_from_pattern(cases, rule)
-        )
-        study.set_groups({case: group for case, group in groups.items() if case in new})
+    groups = _groups(cases, rule)
+    study.set_groups({case: group for case, group in groups.items() if case in new})
     known = f"; {added.known} were there already" if added.known else ""
     console.print(f"Added {len(new)} images and {added.masks} masks{known}")
     if ungrouped := sum(c.id in new and not (c.group or c.id in groups) for c in cases):
@@ -181,11 +191,15 @@ def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> Non
     _fail_on(added.problems)
 
 
-def _check_rule(rule: str | None) -> None:
-    from segssm.study import groups_from_pattern
+def _groups(cases: list[StudyCase], rule: str | None) -> dict[int, str]:
+    from segssm.study import groups_from_folders, groups_from_pattern, groups_from_table
 
-    if rule not in (None, "folders"):
-        groups_from_pattern([], str(rule))
+    if rule is None:
+        return {}
+    if rule == "folders":
+        return groups_from_folders(cases)
+    is_table = rule.lower().endswith(".csv")
+    return groups_from_table(cases, rule) if is_table else groups_from_pattern(cases, rule)
 
 
 def _parse_classes(texts: list[str]) -> dict[int, str]:

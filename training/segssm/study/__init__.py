@@ -4,7 +4,7 @@ from segssm.study.database import is_study
 from segssm.study.dataset import training_dataset
 from segssm.study.errors import ImageChanged, ImageMissing, StudyLocked
 from segssm.study.export import export_study
-from segssm.study.groups import groups_from_folders, groups_from_pattern
+from segssm.study.groups import groups_from_folders, groups_from_pattern, groups_from_table
 from segssm.study.recent import recent_studies, remember_study
 from segssm.study.records import STATUSES, Revision, Status, StudyCase, StudyModel
 from segssm.study.study import KINDS, Study
@@ -23,6 +23,7 @@ __all__ = [
     "export_study",
     "groups_from_folders",
     "groups_from_pattern",
+    "groups_from_table",
     "is_study",
     "recent_studies",
     "remember_study",

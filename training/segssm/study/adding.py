@@ -90,11 +90,11 @@ def _insert(study: Study, found: list[Case], added: Added) -> dict[int, Case]:
         ids[last] = each
         added.cases.append(last)
         name, place = unique_name(each.name, names), study.images.spell(each.image)
-        rows.append((last, name, *place, each.series, size, modified, each.group, each.part))
+        rows.append((last, name, *place, each.series, size, modified, each.group))
     with study.database.transaction() as connection:
         connection.executemany(
-            "INSERT INTO cases (id, name, path, relative, series, size, modified, group_name, part)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO cases (id, name, path, relative, series, size, modified, group_name)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             rows,
         )
     return ids

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from pathlib import Path
 
 from segssm.errors import InputError
+from segssm.io.formats import split_suffix
+from segssm.io.groups import GroupTable
 from segssm.study.records import StudyCase
 
 WILDCARDS = {"{group}": "(.+?)", "*": ".*", "?": "."}
@@ -36,3 +39,13 @@ def groups_from_folders(cases: Sequence[StudyCase]) -> dict[int, str]:
         for case in cases
         if (parts := (case.image if case.series else case.image.parent).parts[depth:])
     }
+
+
+def groups_from_table(cases: Sequence[StudyCase], path: str | Path) -> dict[int, str]:
+    """Groups for the cases that a CSV file lists under the columns "case" and "group"."""
+    table = GroupTable(Path(path))
+    groups = {
+        case.id: table.group_of(case.image.parts[1:-1], *split_suffix(case.image.name), case.name)
+        for case in cases
+    }
+    return {case: group for case, group in groups.items() if group}

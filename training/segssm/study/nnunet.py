@@ -55,8 +55,8 @@ class NnUnetWriter:
         }
         for name, content in {"dataset": description, "splits_final": self._splits()}.items():
             (self._folder / f"{name}.json").write_text(json.dumps(content, indent=2), "utf-8")
-        if rows := [{"name": case.name, "group": case.group} for case in self._cases if case.group]:
-            write_table(self._folder / "groups.csv", ("name", "group"), rows)
+        if rows := [{"case": case.name, "group": case.group} for case in self._cases if case.group]:
+            write_table(self._folder / "groups.csv", ("case", "group"), rows)
 
     @property
     def _ending(self) -> str:
@@ -66,7 +66,7 @@ class NnUnetWriter:
         """Folds by group, since nnU-Net's own would put a patient on both sides."""
         groups = defaultdict(list)
         for case in self._cases:
-            groups[case.group or case.id].append(case.name)
+            groups[case.group.casefold() if case.group else case.id].append(case.name)
         folds: list[list[str]] = [[] for _ in range(min(FOLDS, len(groups)))]
         for names in sorted(groups.values(), key=len, reverse=True):
             min(folds, key=len).extend(names)

@@ -32,11 +32,13 @@ def deal_parts(
     for family in _families(rows):
         had = {row["part"] for row in family}
         part = next((part for part in MOST_SEEN_FIRST if part in had), None)
-        if part in (None, "test") and any(_was_seen(row, seen) for row in family):
+        if not part and not any(row["id"] in usable for row in family):
+            continue
+        if part in (None, "test") and seen and _was_seen(family, seen):
             part = "train"
         if part:
             place(family, part)
-        elif any(row["id"] in usable for row in family):
+        else:
             waiting.append(family)
 
     # Shuffled, because neighbours in a folder are often alike.
@@ -49,22 +51,30 @@ def deal_parts(
     return parts
 
 
-def _was_seen(row: sqlite3.Row, seen: Collection[str]) -> bool:
-    group = row["group_name"]
-    return row["fingerprint"] in seen or bool(group and group_fingerprint(group) in seen)
+def _was_seen(family: list[sqlite3.Row], seen: Collection[str]) -> bool:
+    groups = {row["group_name"] for row in family} - {None}
+    return any(row["fingerprint"] in seen for row in family) or any(
+        group_fingerprint(group) in seen for group in groups
+    )
 
 
 def _families(rows: Sequence[sqlite3.Row]) -> list[list[sqlite3.Row]]:
     """Sets of cases that must stay together: one patient's, and copies of one image."""
-    from scipy.cluster.hierarchy import DisjointSet
+    leaders = {row["id"]: row["id"] for row in rows}
 
-    links = DisjointSet(row["id"] for row in rows)
-    for column in ("group_name", "fingerprint"):
-        first: dict[str, int] = {}
-        for row in rows:
+    def leader(case: int) -> int:
+        while leaders[case] != case:
+            leaders[case] = leaders[leaders[case]]
+            case = leaders[case]
+        return case
+
+    first: dict[tuple[str, str], int] = {}
+    for row in rows:
+        for column in ("group_name", "fingerprint"):
             if row[column]:
-                links.merge(row["id"], first.setdefault(row[column], row["id"]))
+                other = first.setdefault((column, row[column].casefold()), row["id"])
+                leaders[leader(row["id"])] = leader(other)
     families = defaultdict(list)
     for row in rows:
-        families[links[row["id"]]].append(row)
+        families[leader(row["id"])].append(row)
     return list(families.values())
