@@ -1,0 +1,114 @@
+"""A network with its optimiser and its moving average: what one step changes."""
+
+import copy
+from collections import defaultdict
+
+import torch
+from torch import Tensor, nn
+
+from segssm.fit.losses import Boundary, segmentation_loss
+from segssm.fit.recipe import Optimiser, Recipe
+from segssm.fit.team import Team
+from segssm.networks.base import SegmentationNetwork
+
+
+class Learner:
+    def __init__(self, network: SegmentationNetwork, recipe: Recipe, team: Team) -> None:
+        self.network = network.to(team.device).train().requires_grad_()
+        # The weights that are validated and saved.
+        self.result = copy.deepcopy(network).requires_grad_(False) if recipe.average else network
+        self._recipe, self._team = recipe, team
+        self._parameters = list(network.parameters())
+        self._optimiser = _adamw(network, recipe.optimiser)
+        self._averaged = list(self.result.parameters())
+        self._bfloat16 = recipe.precision == "bfloat16" or (
+            recipe.precision == "auto"
+            and team.device.type == "cuda"
+            and torch.cuda.is_bf16_supported(including_emulation=False)
+        )
+
+    def loss(self, images: Tensor, targets: Tensor, boundary: Boundary | None = None) -> Tensor:
+        """The forward pass. It never waits for the host, so a CUDA graph can record it."""
+        with torch.autocast(images.device.type, torch.bfloat16, self._bfloat16, False):
+            logits = self.network(images)
+        return segmentation_loss(logits, targets, self._recipe.loss, boundary)
+
+    def step(
+        self, images: Tensor, targets: Tensor, boundary: Boundary | None, rate: float, number: int
+    ) -> Tensor:
+        """Take step `number`, counted from 0, and return the loss over the whole team."""
+        self._optimiser.zero_grad()
+        loss = self.loss(images, targets, boundary)
+        loss.backward()
+        with torch.no_grad():
+            loss = loss.detach().clone()
+            gradients = [each.grad for each in self._parameters if each.grad is not None]
+            statistics = _statistics(self.network)
+            self._team.average([loss, *gradients, *statistics])
+            if self._recipe.optimiser.clip:
+                nn.utils.clip_grad_norm_(
+                    self._parameters, self._recipe.optimiser.clip, foreach=True
+                )
+            for group in self._optimiser.param_groups:
+                group["lr"] = rate
+            self._optimiser.step()
+            if self.result is not self.network:
+                # A short memory at first, or the starting weights would linger.
+                decay = min(self._recipe.average, number / (number + 9))
+                averages = [*self._averaged, *_statistics(self.result)]
+                torch._foreach_lerp_(averages, [*self._parameters, *statistics], 1 - decay)
+        return loss
+
+    def is_finite(self) -> bool:
+        with torch.no_grad():
+            return bool(nn.utils.get_total_norm(self._parameters).isfinite())
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Everything that `restore` needs, on the CPU."""
+        sections = {"network": self.network.state_dict()}
+        if self.result is not self.network:
+            sections["average"] = self.result.state_dict()
+        for name, parameter in self.network.named_parameters():
+            for key, value in self._optimiser.state.get(parameter, {}).items():
+                sections.setdefault(key, {})[name] = value
+        return {
+            f"{section}/{name}": tensor.detach().cpu().contiguous()
+            for section, named in sections.items()
+            for name, tensor in named.items()
+        }
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        sections: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in tensors.items():
+            section, name = key.split("/")
+            sections[section][name] = tensor
+        weights = sections.pop("network")
+        self.result.load_state_dict(sections.pop("average", weights))
+        self.network.load_state_dict(weights)
+        for name, parameter in self.network.named_parameters():
+            # The fused optimiser needs each moment laid out in memory as its parameter is.
+            self._optimiser.state[parameter] = {
+                key: named[name].to(parameter.device, copy=True)
+                if key == "step"
+                else torch.empty_like(parameter).copy_(named[name])
+                for key, named in sections.items()
+                if name in named
+            }
+
+
+def _statistics(network: nn.Module) -> list[Tensor]:
+    """Batch normalisation's running means and variances."""
+    return [buffer for name, buffer in network.named_buffers() if ".running_" in name]
+
+
+def _adamw(network: SegmentationNetwork, settings: Optimiser) -> torch.optim.AdamW:
+    exempt = set(network.state_space_parameters() if "state_space" in settings.no_decay else [])
+    if "vectors" in settings.no_decay:
+        exempt |= {each for each in network.parameters() if each.squeeze().ndim < 2}
+    groups = [
+        {"params": [each for each in network.parameters() if each not in exempt]},
+        {"params": [each for each in network.parameters() if each in exempt], "weight_decay": 0},
+    ]
+    return torch.optim.AdamW(
+        groups, settings.rate, settings.betas, weight_decay=settings.weight_decay, fused=True
+    )
