@@ -2,8 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Storage:
+    """How an image lay in its files, so that masks can be read and written to match."""
+
+    # EXIF's code for the turn that made a photo upright.
+    orientation: int = 1
+    # Maps an index in the file's own axis order to LPS millimetres.
+    affine: np.ndarray | None = None
+    nifti_header: Any = None
+    # A DICOM series' files, and a detached NRRD header's data.
+    files: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +30,7 @@ class Image:
     spacing: tuple[float, ...] | None = None
     # Scans only: maps an index (slice, row, column, 1) to DICOM's LPS millimetres.
     affine: np.ndarray | None = None
+    storage: Storage = Storage()
 
     @property
     def is_volume(self) -> bool:
