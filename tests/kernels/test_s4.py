@@ -2,8 +2,9 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from segssm.kernels.s4 import s4_kernel, toeplitz
+from segssm.kernels.s4 import convolve_by_matrices, s4_convolve, s4_kernel, two_sided
 from segssm.kernels.s4_reference import s4_kernel_reference
+from tests.kernels.comparison import assert_matches_reference
 from tests.networks.parity import assert_within, reference
 
 DATA = reference("s4_kernel")
@@ -49,6 +50,16 @@ def test_the_number_of_operations_does_not_grow_with_the_length():
     assert counts[0] == counts[1] < 70
 
 
-def test_toeplitz_puts_the_backward_kernel_one_step_off_the_diagonal():
-    matrix = toeplitz(torch.tensor([1, 2, 3]), torch.tensor([4, 5, 6]))
+@pytest.mark.parametrize("convolve", [s4_convolve, convolve_by_matrices])
+def test_the_backward_kernel_starts_one_place_off_the_diagonal(convolve):
+    taps = two_sided(torch.tensor([[1.0, 2, 3]]), torch.tensor([[4.0, 5, 6]]))
+    impulses = torch.eye(3).view(3, 1, 1, 3)
+    matrix = convolve(impulses, torch.ones(1, 1), taps).reshape(3, 3).T
     assert matrix.tolist() == [[1, 4, 5], [2, 1, 4], [3, 2, 1]]
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 1), (1, 6), (7, 10)])
+def test_both_ways_to_convolve_agree(rows, columns):
+    torch.manual_seed(0)
+    x, taps = torch.randn(2, 5, rows, columns), [torch.randn(5, 2 * n - 1) for n in (rows, columns)]
+    assert_matches_reference(s4_convolve, convolve_by_matrices, [x, *taps])

@@ -86,8 +86,8 @@ def test_the_cache_notices_changed_weights(change):
 @torch.no_grad()
 def test_the_cache_notices_another_size_or_type():
     layers = S4Layers(1, 4)
-    assert layers(6, 5)[0].horizontal.shape == (4, 5, 5)
-    assert layers(6, 7)[0].horizontal.shape == (4, 7, 7)
+    assert layers(6, 5)[0].horizontal.shape == (4, 9)
+    assert layers(6, 7)[0].horizontal.shape == (4, 13)
     assert layers.double()(6, 7)[0].horizontal.dtype == torch.float64
 
 

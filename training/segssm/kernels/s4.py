@@ -13,6 +13,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from segssm.kernels.jit import suits_numba
+from segssm.kernels.wide_depthwise import wide_depthwise
+
+# Powers stop shrinking at e to this, clear of the subnormal numbers that are slow on CPUs.
+_LOWEST_EXPONENT = -40
+
 
 def s4_kernel(poles: Tensor, P: Tensor, B: Tensor, C: Tensor, step: Tensor, length: int) -> Tensor:
     """The impulse responses, (..., channels, directions, length), of a batch of S4 systems.
@@ -41,9 +47,28 @@ def s4_kernel(poles: Tensor, P: Tensor, B: Tensor, C: Tensor, step: Tensor, leng
     return free[..., 1:, :] - echo[..., 1:, :] @ _delayed(signal[..., 0]).mT
 
 
-def toeplitz(forward: Tensor, backward: Tensor) -> Tensor:
-    """T[i, j] = forward[i − j] on and below the diagonal, and backward[j − i − 1] above it."""
-    return _diagonals(torch.cat([backward[..., :-1].flip(-1), forward], dim=-1))
+def two_sided(forward: Tensor, backward: Tensor) -> Tensor:
+    """The 2L − 1 taps of a filter whose forward kernel starts at the centre, and whose backward
+    kernel starts one place after it."""
+    return torch.cat([forward.flip(-1), backward[..., :-1]], dim=-1)
+
+
+def s4_convolve(x: Tensor, vertical: Tensor, horizontal: Tensor) -> Tensor:
+    """Filter (batch, channels, rows, columns) along both axes with each channel's taps."""
+    if suits_numba(x, vertical):
+        return wide_depthwise(
+            wide_depthwise(x, horizontal[:, None, None]), vertical[:, None, :, None]
+        )
+    return convolve_by_matrices(x, vertical, horizontal)
+
+
+def convolve_by_matrices(x: Tensor, vertical: Tensor, horizontal: Tensor) -> Tensor:
+    # With channels as the batch and images side by side, neither matrix is repeated per image.
+    batch, channels, rows, columns = x.shape
+    planes = x.permute(1, 2, 0, 3).reshape(channels, rows * batch, columns)
+    planes = planes @ _diagonals(horizontal)
+    planes = _diagonals(vertical).mT @ planes.view(channels, rows, batch * columns)
+    return planes.view(channels, rows, batch, columns).permute(2, 0, 1, 3)
 
 
 def _delayed(taps: Tensor) -> Tensor:
@@ -61,5 +86,7 @@ def _power_sums(weights: Tensor, base: Tensor, length: int) -> Tensor:
     exponents = torch.arange(length, dtype=base.real.dtype, device=base.device)[:, None]
     # Real arithmetic throughout: it vectorises, and complex exp does not.
     logarithm = base.log()[..., None, :]
-    size, angle = (logarithm.real * exponents).exp(), logarithm.imag * exponents
-    return weights.real @ (size * angle.cos()).mT - weights.imag @ (size * angle.sin()).mT
+    size = (logarithm.real * exponents).clamp(min=_LOWEST_EXPONENT).exp()
+    angle = logarithm.imag * exponents
+    real, imaginary = torch.view_as_real(weights).movedim(-1, 0).contiguous()
+    return real @ (size * angle.cos()).mT - imaginary @ (size * angle.sin()).mT

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from segssm.kernels.wide_depthwise import wide_depthwise
 from segssm.networks.drop_path import DropPath
 from segssm.networks.s5utis.s4_2d import S4Filter
 
@@ -11,19 +12,21 @@ STRIP_LENGTHS = (7, 11, 21)
 LAYER_SCALE = 0.01
 
 
-def _depthwise(channels: int, height: int, width: int) -> nn.Conv2d:
-    return nn.Conv2d(
-        channels, channels, (height, width), padding=(height // 2, width // 2), groups=channels
-    )
+class Depthwise(nn.Conv2d):
+    def __init__(self, channels: int, height: int, width: int) -> None:
+        super().__init__(channels, channels, (height, width), padding="same", groups=channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return wide_depthwise(x, self.weight, self.bias)
 
 
 class Attention(nn.Module):
     def __init__(self, channels: int, *, mix: bool = True) -> None:
         super().__init__()
         self.pre = nn.Conv2d(channels, channels, 1)
-        self.local = _depthwise(channels, 5, 5)
-        self.rows = nn.ModuleList(_depthwise(channels, 1, k) for k in STRIP_LENGTHS)
-        self.columns = nn.ModuleList(_depthwise(channels, k, 1) for k in STRIP_LENGTHS)
+        self.local = Depthwise(channels, 5, 5)
+        self.rows = nn.ModuleList(Depthwise(channels, 1, k) for k in STRIP_LENGTHS)
+        self.columns = nn.ModuleList(Depthwise(channels, k, 1) for k in STRIP_LENGTHS)
         self.mix = nn.Conv2d(channels, channels, 1) if mix else nn.Identity()
         self.post = nn.Conv2d(channels, channels, 1)
 
@@ -41,7 +44,7 @@ class FeedForward(nn.Module):
     def __init__(self, channels: int, hidden: int) -> None:
         super().__init__()
         self.expand = nn.Conv2d(channels, hidden, 1)
-        self.local = _depthwise(hidden, 3, 3)
+        self.local = Depthwise(hidden, 3, 3)
         self.reduce = nn.Conv2d(hidden, channels, 1)
 
     def forward(self, x: Tensor) -> Tensor:

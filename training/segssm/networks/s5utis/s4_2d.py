@@ -8,24 +8,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from segssm.kernels.s4 import s4_kernel, toeplitz
+from segssm.kernels.s4 import s4_convolve, s4_kernel, two_sided
 
 MODES = 32
 STEP_RANGE = (0.1, 1.0)
 
 
 class S4Filter(NamedTuple):
-    """One layer at one size. Per channel, it maps X to vertical · X · horizontalᵀ + skip · X."""
+    """One layer at one size. Each channel has taps for both axes, and a skip weight."""
 
     vertical: Tensor
     horizontal: Tensor
     skip: Tensor
 
     def __call__(self, x: Tensor) -> Tensor:
-        planes = x.transpose(0, 1)
-        rows = planes.flatten(1, 2) @ self.horizontal.mT
-        filtered = self.vertical[:, None] @ rows.view(planes.shape)
-        return torch.addcmul(filtered.transpose(0, 1), x, self.skip[:, None, None])
+        # The sum takes the memory layout of its first term.
+        return x * self.skip[:, None, None] + s4_convolve(x, self.vertical, self.horizontal)
 
 
 class S4Layers(nn.Module):
@@ -74,7 +72,7 @@ class S4Layers(nn.Module):
         with torch.autocast(self.D.device.type, enabled=False):
             kernels = self._kernels(height, width)
         vertical, horizontal = (
-            toeplitz(*axis[..., :length].unbind(-2))
+            two_sided(*axis[..., :length].unbind(-2))
             for axis, length in zip(kernels.unbind(1), (height, width), strict=True)
         )
         return [S4Filter(*layer) for layer in zip(vertical, horizontal, self.D, strict=True)]

@@ -1,9 +1,9 @@
 """The UNETR-style decoder: double the size, join a skip, apply a residual block."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from segssm.kernels.instance_norm import leaky_instance_norm
 from segssm.networks.s5utis.encoder import WIDTHS
 
 
@@ -15,10 +15,8 @@ class Residual(nn.Module):
         self.shortcut = nn.Conv2d(inputs, outputs, 1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.leaky_relu(F.instance_norm(self.first(x)))
-        return F.leaky_relu(
-            F.instance_norm(self.second(hidden)) + F.instance_norm(self.shortcut(x))
-        )
+        hidden = leaky_instance_norm(self.first(x))
+        return leaky_instance_norm(self.second(hidden), self.shortcut(x))
 
 
 class Up(nn.Module):
