@@ -84,7 +84,7 @@ class Model:
     def predict_resized(
         self, resized: Iterable[tuple[np.ndarray, tuple[int, ...]]], *, flips: bool = False
     ) -> Iterator[Draft]:
-        """`predict_many` from each image's `resize_image` and shape, for callers that read ahead."""
+        """`predict_many` from each image's `resize_image` and shape, for reading ahead."""
         waiting = iter(resized)
         while first := next(waiting, None):
             group = [first, *islice(waiting, max(0, self.batch_size - len(first[0])))]

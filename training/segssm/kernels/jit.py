@@ -1,5 +1,6 @@
 """Compiling Numba kernels, and calling them on tensors with torch's thread count."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -9,13 +10,19 @@ from torch import Tensor
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+# Numba keeps its thread count per calling thread.
+_this_thread = threading.local()
+
 # Building blocks: compiled into the kernels that call them.
 inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 routine = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 def threaded(function: Callable[..., None]) -> Callable[..., None]:
-    """A kernel with a `prange`, cached on disk. It takes contiguous CPU tensors as arrays."""
+    """A kernel with a `prange`, cached on disk.
+
+    It takes contiguous CPU tensors as arrays, and is called with autograd off.
+    """
     try:
         kernel = numba.njit(parallel=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Numba found no folder that it may write to.
@@ -23,7 +30,7 @@ def threaded(function: Callable[..., None]) -> Callable[..., None]:
 
     def launch(*arguments: Any) -> None:
         _follow_torch_threads()
-        kernel(*[a.detach().numpy() if isinstance(a, Tensor) else a for a in arguments])
+        kernel(*[a.numpy() if isinstance(a, Tensor) else a for a in arguments])
 
     return launch
 
@@ -38,6 +45,9 @@ def suits_numba(*tensors: Tensor) -> bool:
 
 def _follow_torch_threads() -> None:
     wanted = torch.get_num_threads()
+    if getattr(_this_thread, "count", None) == wanted:
+        return
+    _this_thread.count = wanted
     numba.set_num_threads(thread_count())
     # Starting Numba's pool resets the thread count of an OpenMP runtime that it shares with torch.
     if torch.get_num_threads() != wanted:

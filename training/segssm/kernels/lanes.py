@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-# Channel counts in H-vmunet are multiples of 8, and two AVX2 registers at once hide latency.
+# One AVX-512 register. On narrower CPUs, several registers at once hide latency.
 LANES = 16
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -107,6 +107,14 @@ def load_one(_: Any, array: Any, index: Any) -> Any:
         return builder.load(_address(context, builder, signature, values))
 
     return array.dtype(array, types.intp), emit
+
+
+@intrinsic
+def store_one(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values))
+
+    return types.void(array, types.intp, array.dtype), emit
 
 
 @intrinsic

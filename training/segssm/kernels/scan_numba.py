@@ -24,6 +24,7 @@ from segssm.kernels.lanes import (
     splat,
     store,
     store_first,
+    store_one,
     total,
 )
 
@@ -80,9 +81,10 @@ def _forward(
         task, blocks = np.int64(index), starts.shape[2]
         image, axis, share = task // (2 * shares), task // shares % 2, task % shares
         for k in range(axis, 4, 2):
+            weights = step_weight[k], step_bias[k], log_decay[k], skip[k]
             _forward_direction(
-                (u[image], coefficients[image], step_weight[k], step_bias[k], log_decay[k], skip[k]),
-                k, blocks * share // shares, blocks * (share + 1) // shares,
+                (u[image], coefficients[image], *weights), k,
+                blocks * share // shares, blocks * (share + 1) // shares,
                 y[axis, image], starts[image * 4 + k],
             )  # fmt: skip
 
@@ -96,9 +98,10 @@ def _backward(
     for index in prange(len(u) * 2):
         image, axis = np.int64(index) // 2, np.int64(index) % 2
         for k in range(axis, 4, 2):
+            weights = step_weight[k], step_bias[k], log_decay[k], skip[k]
             _backward_direction(
-                (u[image], coefficients[image], step_weight[k], step_bias[k], log_decay[k], skip[k]),
-                k, starts[image * 4 + k], grad_y[image],
+                (u[image], coefficients[image], *weights), k,
+                starts[image * 4 + k], grad_y[image],
                 grad_u[axis, image], grad_coefficients[image], grad_weights[image, k],
             )  # fmt: skip
 
@@ -110,27 +113,29 @@ def _forward_direction(
     u, coefficients, step_weight, _, log_decay, skip = inputs
     channels, rank, states = u.shape[2], len(step_weight), len(log_decay)
     rates, state = _decay_rates(log_decay), _vectors(end_block * states)
-    pixels, picked = np.empty(CHUNK, np.int64), np.empty((rank + 2 * states) * CHUNK, np.float32)
+    pixels, places = np.empty(CHUNK, np.int64), np.empty(CHUNK, np.int64)
     raw, step, drive, out = _vectors(CHUNK), _vectors(CHUNK), _vectors(CHUNK), _vectors(CHUNK)
     for chunk in range(-(-u.shape[0] * u.shape[1] // CHUNK)):
-        length = _gather(coefficients, direction, chunk, pixels, picked)
+        length = _locate(coefficients, direction, chunk, pixels, places)
         for block in range(first_block, end_block):
             lane, count = block * LANES, channels - block * LANES
-            _steps(inputs, lane, pixels, picked, length, raw, step, drive)
+            _steps(inputs, lane, pixels, places, length, raw, step, drive)
             passed = load_first(skip, lane, count)
             for t in range(length):
                 at = load_one(pixels, t) * channels + lane
                 earlier = load_first(y, at, count) if direction >= 2 else splat(0.0)
                 store(out, t * LANES, earlier + passed * load_first(u, at, count))
             for n in range(states):
-                slot, b = (block * states + n) * LANES, (rank + n) * CHUNK
+                slot, b, c = (block * states + n) * LANES, rank + n, rank + states + n
                 rate, h = load(rates, slot), load(state, slot)
                 if len(starts):
                     store(starts, chunk * starts.shape[1] * states * LANES + slot, h)
                 for t in range(length):
                     decay = exp2(load(step, t * LANES) * rate)
-                    h = decay * h + load(drive, t * LANES) * load_one(picked, b + t)
-                    _add(out, t * LANES, h * load_one(picked, b + states * CHUNK + t))
+                    h = decay * h + load(drive, t * LANES) * _coefficient(
+                        coefficients, places, t, b
+                    )
+                    _add(out, t * LANES, h * _coefficient(coefficients, places, t, c))
                 store(state, slot, h)
             for t in range(length):
                 store_first(y, load_one(pixels, t) * channels + lane, count, load(out, t * LANES))
@@ -145,16 +150,16 @@ def _backward_direction(
     channels, rank, states = u.shape[2], len(step_weight), len(log_decay)
     blocks, width, padded = starts.shape[1], rank + 2 * states, grad_weights.shape[1]
     rates, carried = _decay_rates(log_decay), _vectors(blocks * states)
-    pixels, picked = np.empty(CHUNK, np.int64), np.empty(width * CHUNK, np.float32)
+    pixels, places = np.empty(CHUNK, np.int64), np.empty(CHUNK, np.int64)
     raw, step, drive, grad_out = _vectors(CHUNK), _vectors(CHUNK), _vectors(CHUNK), _vectors(CHUNK)
     decays, decayed = _vectors(CHUNK), _vectors(CHUNK)
-    grad_step, grad_drive, grad_picked = _vectors(CHUNK), _vectors(CHUNK), _vectors(width * CHUNK)
+    grad_step, grad_drive, partial = _vectors(CHUNK), _vectors(CHUNK), _vectors(width * CHUNK)
     zero = splat(0.0)
     for chunk in range(len(starts) - 1, -1, -1):
-        length = _gather(coefficients, direction, chunk, pixels, picked)
+        length = _locate(coefficients, direction, chunk, pixels, places)
         for block in range(blocks):
             lane, count = block * LANES, channels - block * LANES
-            _steps(inputs, lane, pixels, picked, length, raw, step, drive)
+            _steps(inputs, lane, pixels, places, length, raw, step, drive)
             for t in range(length):
                 at = load_one(pixels, t) * channels + lane
                 store(grad_out, t * LANES, load_first(grad_y, at, count))
@@ -163,21 +168,23 @@ def _backward_direction(
 
             for n in range(states):
                 slot = (block * states + n) * LANES
-                b, c = (rank + n) * CHUNK, (rank + states + n) * CHUNK
+                b, c = rank + n, rank + states + n
                 rate, h = load(rates, slot), load(starts, chunk * blocks * states * LANES + slot)
                 for t in range(length):
                     decay = exp2(load(step, t * LANES) * rate)
                     store(decays, t * LANES, decay)
                     store(decayed, t * LANES, decay * h)
-                    h = decay * h + load(drive, t * LANES) * load_one(picked, b + t)
-                    _add(grad_picked, (c + t) * LANES, load(grad_out, t * LANES) * h)
+                    h = decay * h + load(drive, t * LANES) * _coefficient(
+                        coefficients, places, t, b
+                    )
+                    _add(partial, (c * CHUNK + t) * LANES, load(grad_out, t * LANES) * h)
                 grad_h, later_decay, grad_rate = load(carried, slot), splat(1.0), zero
                 for t in range(length - 1, -1, -1):
-                    read_out = load(grad_out, t * LANES) * load_one(picked, c + t)
+                    read_out = load(grad_out, t * LANES) * _coefficient(coefficients, places, t, c)
                     grad_h = grad_h * later_decay + read_out
                     later_decay = load(decays, t * LANES)
-                    _add(grad_picked, (b + t) * LANES, grad_h * load(drive, t * LANES))
-                    _add(grad_drive, t * LANES, grad_h * load_one(picked, b + t))
+                    _add(partial, (b * CHUNK + t) * LANES, grad_h * load(drive, t * LANES))
+                    _add(grad_drive, t * LANES, grad_h * _coefficient(coefficients, places, t, b))
                     grad_exponent = grad_h * load(decayed, t * LANES)
                     _add(grad_step, t * LANES, grad_exponent * rate)
                     grad_rate += grad_exponent * load(step, t * LANES)
@@ -201,16 +208,16 @@ def _backward_direction(
             for r in range(rank):
                 weight, grad_weight = load_first(step_weight, r * channels + lane, count), zero
                 for t in range(length):
-                    grad_weight += load(raw, t * LANES) * load_one(picked, r * CHUNK + t)
-                    _add(grad_picked, (r * CHUNK + t) * LANES, load(raw, t * LANES) * weight)
+                    grad_weight += load(raw, t * LANES) * _coefficient(coefficients, places, t, r)
+                    _add(partial, (r * CHUNK + t) * LANES, load(raw, t * LANES) * weight)
                 _add(grad_weights, r * padded + lane, grad_weight)
 
         # Lanes are summed once per chunk, after every block has added its share.
         for j in range(width):
             for t in range(length):
-                at = (load_one(pixels, t) * 4 + direction) * width + j
-                grad_coefficients.flat[at] = total(load(grad_picked, (j * CHUNK + t) * LANES))
-                store(grad_picked, (j * CHUNK + t) * LANES, zero)
+                summed = total(load(partial, (j * CHUNK + t) * LANES))
+                store_one(grad_coefficients, load_one(places, t) + j, summed)
+                store(partial, (j * CHUNK + t) * LANES, zero)
 
 
 @routine
@@ -239,32 +246,33 @@ def _decay_rates(log_decay: ndarray) -> ndarray:
 
 
 @routine
-def _gather(
-    coefficients: ndarray, direction: int, chunk: int, pixels: ndarray, picked: ndarray
+def _locate(
+    coefficients: ndarray, direction: int, chunk: int, pixels: ndarray, places: ndarray
 ) -> int:
-    """Find a chunk's pixels, copy their coefficients as (R + 2N, CHUNK), and count them."""
+    """Find a chunk's pixels and where their coefficients start, and count them."""
     rows, columns, _, width = coefficients.shape
     length = min(CHUNK, rows * columns - chunk * CHUNK)
     for t in range(length):
         place = chunk * CHUNK + t
         if direction >= 2:
             place = rows * columns - 1 - place
-        pixel = place % rows * columns + place // rows if direction % 2 else place
-        pixels[t] = pixel
-        for j in range(width):
-            picked[np.uint64(j * CHUNK + t)] = load_one(
-                coefficients, (pixel * 4 + direction) * width + j
-            )
+        pixels[t] = place % rows * columns + place // rows if direction % 2 else place
+        places[t] = (pixels[t] * 4 + direction) * width
     return length
+
+
+@inline
+def _coefficient(coefficients: ndarray, places: ndarray, t: int, which: int) -> float:
+    return load_one(coefficients, load_one(places, t) + which)
 
 
 @routine
 def _steps(
-    inputs: Inputs, lane: int, pixels: ndarray, picked: ndarray, length: int,
+    inputs: Inputs, lane: int, pixels: ndarray, places: ndarray, length: int,
     raw: ndarray, step: ndarray, drive: ndarray,
 ) -> None:  # fmt: skip
     """For one block of a chunk: Δ before its softplus, Δ, and Δ·u."""
-    u, _, step_weight, step_bias, _, _ = inputs
+    u, coefficients, step_weight, step_bias, _, _ = inputs
     channels = u.shape[2]
     count = channels - lane
     bias = load_first(step_bias, lane, count)
@@ -273,7 +281,7 @@ def _steps(
     for r in range(len(step_weight)):
         weight = load_first(step_weight, r * channels + lane, count)
         for t in range(length):
-            _add(raw, t * LANES, weight * load_one(picked, r * CHUNK + t))
+            _add(raw, t * LANES, weight * _coefficient(coefficients, places, t, r))
     for t in range(length):
         store(step, t * LANES, softplus(load(raw, t * LANES)))
     for t in range(length):
