@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from segssm.cli import doctor, evaluate, models, predict, study, train
+from segssm.cli import doctor, evaluate, gui, models, predict, study, train
 from segssm.cli.console import report_error, report_warning
 from segssm.errors import InputError, InputWarning
 
@@ -16,6 +16,7 @@ app = typer.Typer(
     # Rich tracebacks can show local variables, and with them patients' details.
     pretty_exceptions_enable=False,
 )
+app.command()(gui.gui)
 app.command()(predict.predict)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
