@@ -1,0 +1,1 @@
+"""The case as napari shows it: layers, orientation and the mouse."""

@@ -1,0 +1,119 @@
+"""The layer that the user paints on. One layer serves case after case."""
+
+from typing import Any
+
+import napari.layers
+import numpy as np
+from napari.utils.colormaps import DirectLabelColormap
+from qtpy.QtCore import QTimer
+
+from napari_segssm.state.document import Document
+from segssm.inference.cleanup import bounding_box
+from segssm.io.palette import label_colour
+
+
+# napari finds a layer's writers and menus by the name of its class.
+class Labels(napari.layers.Labels):
+    """Labels whose undo history belongs to the document on show.
+
+    Making a layer for each case takes a third of a second, and napari's own history would outlive
+    a change of data and undo one case's strokes into the next.
+    """
+
+    document: Document | None = None
+    classes: tuple[int, ...] = (1,)
+
+    def __init__(self, ndim: int, **options: Any) -> None:
+        # napari's first colour is a dark brown that vanishes on a lesion.
+        colours = {label: np.array([*label_colour(label), 255]) / 255 for label in range(1, 256)}
+        colormap = DirectLabelColormap(color_dict={None: "transparent", **colours})
+        super().__init__(np.zeros((1,) * ndim, np.uint8), name="Mask", colormap=colormap, **options)
+        self.events.labels_update.connect(self._on_brush)
+        self.events.paint.connect(self._on_stroke_end)
+        self.events.set_data.connect(self._on_redraw)
+        self.events.data.connect(self._on_data)
+        self.events.mode.connect(self._refuse_transform)
+        self.events.selected_label.connect(self._keep_to_classes)
+
+    def load(self, document: Document | None) -> None:
+        """Show `document`'s mask. Without one there is nothing to paint on."""
+        # Leaving the tool drops a half-drawn polygon, which belongs to the old case.
+        self.mode = "pan_zoom"
+        if self.document:
+            self.document.settle()
+            self.document.rewritten.disconnect(self._redraw)
+        self.document = None
+        self.data = document.mask if document else np.zeros((1,) * self.ndim, np.uint8)
+        self.editable = document is not None
+        self.document = document
+        if document:
+            document.rewritten.connect(self._redraw)
+
+    def undo(self) -> None:
+        if self.document:
+            self.document.undo()
+
+    def redo(self) -> None:
+        if self.document:
+            self.document.redo()
+
+    def _redraw(self) -> None:
+        self.refresh()
+
+    def _on_brush(self) -> None:
+        if self.document:
+            self.document.touch()
+
+    def _on_stroke_end(self) -> None:
+        if self.document:
+            self.document.touch()
+            # For a polygon or a fill, this event comes before the pixels change.
+            QTimer.singleShot(0, self.document.settle)
+
+    def _on_redraw(self) -> None:
+        # Escape takes back an unfinished stroke, and says so by nothing but a redraw.
+        if self.document and self.document.painting:
+            self._on_stroke_end()
+
+    def _on_data(self) -> None:
+        """Another plugin gave the layer a new array: make that an ordinary edit."""
+        if self.document and self.data is not self.document.mask:
+            given, self.data = self.data, self.document.mask
+            if given.shape == self.document.mask.shape:
+                self.document.replace(given)
+
+    def _refuse_transform(self) -> None:
+        # It would move the mask on screen but not in what is saved.
+        if self.mode == "transform":
+            self.mode = "pan_zoom"
+
+    def _keep_to_classes(self) -> None:
+        if self.selected_label not in (0, *self.classes):
+            self.selected_label = self.classes[0]
+
+    def _calculate_contour(
+        self, labels: np.ndarray, data_slice: tuple[slice, ...]
+    ) -> np.ndarray | None:
+        """The same job as napari's, which takes half a second on a large photo."""
+        if self.contour < 1 or labels.ndim > 2:
+            return super()._calculate_contour(labels, data_slice)
+        width = self.contour
+        wide = tuple(slice(max(part.start - width, 0), part.stop + width) for part in data_slice)
+        edges = outline(labels[wide], width)
+        pairs = zip(data_slice, wide, strict=True)
+        return edges[tuple(slice(a.start - b.start, a.stop - b.start) for a, b in pairs)]
+
+
+def outline(labels: np.ndarray, width: int) -> np.ndarray:
+    """The labels that lie `width` pixels or less inside their region's edge."""
+    result = np.zeros_like(labels)
+    if (box := bounding_box(labels > 0)) is None:
+        return result
+    region = labels[box]
+    padded = np.pad(region, width)
+    rows, columns = region.shape
+    edge = np.zeros(region.shape, bool)
+    for row, column in ((0, width), (2 * width, width), (width, 0), (width, 2 * width)):
+        edge |= padded[row : row + rows, column : column + columns] != region
+    result[box] = region * edge
+    return result

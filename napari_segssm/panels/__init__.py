@@ -1,0 +1,1 @@
+"""The dock: one panel or control per file."""

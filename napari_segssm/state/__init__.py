@@ -1,0 +1,1 @@
+"""What the workbench knows and does, free of Qt and napari."""

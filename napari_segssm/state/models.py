@@ -1,0 +1,67 @@
+"""The models on offer, and how their classes map onto the user's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from napari_segssm.state.services import Task
+from napari_segssm.state.user_files import user_folder
+from segssm.inference.card import ModelCard
+from segssm.inference.model_file import SUFFIX, read_card, resolve_model, starter_names
+from segssm.worker.client import Worker
+
+KIND_TITLES = {
+    "dermoscopy": "Dermoscopy",
+    "colonoscopy": "Colonoscopy",
+    "ct": "CT",
+    "tongue": "Tongue",
+    "other": "Something else",
+}
+CHECKPOINT_SUFFIXES = (".pth", ".pt")
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    name: str
+    path: Path
+    card: ModelCard
+
+    @classmethod
+    def read(cls, model: str | Path, name: str | None = None) -> "ModelChoice":
+        card = read_card(model)
+        return cls(name or card.name, resolve_model(model), card)
+
+    @property
+    def takes_scans(self) -> bool:
+        return self.card.preprocessing.window is not None
+
+
+def starters() -> list[ModelChoice]:
+    return [ModelChoice.read(name) for name in starter_names()]
+
+
+def starter_for(kind: str) -> str | None:
+    """The built-in model for a kind of image: "ct-spleen" for "ct"."""
+    return next((name for name in starter_names() if name.partition("-")[0] == kind), None)
+
+
+def import_checkpoint(worker: Worker, checkpoint: Path, task: Task, **settings: object) -> Path:
+    """Turn one of the H-vmunet authors' checkpoints into a model file in the user's folder."""
+    out = user_folder("models", f"{checkpoint.stem}-{settings['kind']}{SUFFIX}")
+    worker.call("import_checkpoint", checkpoint=str(checkpoint), out=str(out), **settings)
+    task.progress(1, 1)
+    return out
+
+
+def match_labels(model: Mapping[int, str], wanted: Mapping[int, str]) -> dict[int, int]:
+    """The user's label for each of a model's; 0 for a class that they do not have.
+
+    Names decide first, since a study may well call the liver 1 and the spleen 2.
+    """
+    by_name = {name.casefold(): label for label, name in wanted.items()}
+    matched = {label: by_name.get(name.casefold(), 0) for label, name in model.items()}
+    if any(matched.values()):
+        return matched
+    if len(model) == 1:
+        return dict.fromkeys(model, min(wanted))
+    return {label: label if label in wanted else 0 for label in model}

@@ -1,0 +1,83 @@
+"""The user's verdicts on the open case: approve, nothing here, flag, skip, restore."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from napari_segssm.state.document import Origin
+from napari_segssm.state.study_session import StudySession
+from segssm.study import Revision, Status
+
+
+def approve(session: StudySession, index: int | None = None, *, empty: bool = False) -> bool:
+    """Approve what is on screen and move on, or approve one slice. Says whether it did.
+
+    An empty mask must be meant, so that a hasty key never approves a draft that is yet to come.
+    """
+    document, case = session.document, session.case
+    if document is None or case is None:
+        return False
+    part = slice(None) if index is None else index
+    session.threshold.abandon()
+    if empty:
+        mask = document.mask.copy()
+        mask[part] = 0
+        document.replace(mask, replace(document.origin, kind="edited"))
+    elif session.is_drafting and not document.mask[part].any():
+        session.services.tell("The draft is not ready yet.")
+        return False
+    elif index is None and not document.mask.any():
+        session.services.tell("Nothing is outlined. If that is right, press “Nothing here”.")
+        return False
+    session.flush()
+    document.reviewed = True
+    slices = None if index is None else [index]
+    session.write(
+        case, partial(session.study.masks.approve, case, document.mask.copy(), slices=slices)
+    )
+    if index is None:
+        _move_on(session, "approved")
+    return True
+
+
+def set_aside(session: StudySession, mark: Literal["flagged", "skipped"]) -> None:
+    """Flag or skip the case and move on; if it already is, take that back."""
+    if (record := session.record) is None:
+        return
+    session.flush()
+    undoing = record.status == mark
+    session.write(record.id, partial(session.study.mark, record.id, None if undoing else mark))
+    if not undoing:
+        _move_on(session, mark)
+
+
+def restore(session: StudySession, revision: Revision) -> None:
+    """Bring back an earlier mask of the open case, as a new revision and one undo step."""
+    document, masks = session.document, session.study.masks
+
+    def show(mask: np.ndarray | None) -> None:
+        if document is None or document is not session.document or mask is None:
+            return
+        session.flush()
+        document.replace(mask, Origin("restored", revision.model))
+        session.mark_saved(document)
+        work = partial(masks.restore, revision.case, revision.number)
+        session.write_mask(revision.case, mask, work)
+
+    if revision.case == session.case:
+        load = partial(masks.load, revision.case, revision.number)
+        session.chores.submit(load, show, session.services.report)
+
+
+def _move_on(session: StudySession, status: Status) -> None:
+    record, worklist = session.record, session.worklist
+    assert record
+    worklist.update(replace(record, status=status))
+    if (following := next(worklist.upcoming(record.id), None)) is not None:
+        session.open(following)
+    elif len(worklist.shown) < len(worklist.cases):
+        session.services.tell("That was the last case to do under this filter.")
+    else:
+        session.services.tell("Every case is done. The Study tab exports the masks.")

@@ -1,0 +1,80 @@
+"""What outlives any one study or image: the worker, the message line and the job in progress."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from psygnal import Signal
+
+from napari_segssm.state.lane import Lane, Post, describe
+from segssm.worker.client import CancelledError, Worker
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Task:
+    """A long job that the user watches and may cancel. Its thread writes, the window reads."""
+
+    title: str
+    done: int = 0
+    total: int = 0
+    cancelled: bool = False
+
+    def progress(self, done: int, total: int) -> None:
+        self.done, self.total = done, total
+        if self.cancelled:
+            raise CancelledError
+
+
+class Services:
+    changed = Signal()
+
+    def __init__(self, post: Post) -> None:
+        self.post = post
+        self.worker = Worker()
+        self.message = ""
+        self.is_error = False
+        self.task: Task | None = None
+        self._tasks = Lane("tasks", post)
+
+    def tell(self, message: str, *, error: bool = False) -> None:
+        self.message, self.is_error = message, error
+        self.changed.emit()
+
+    def report(self, error: Exception) -> None:
+        if not isinstance(error, CancelledError):
+            self.tell(describe(error), error=True)
+
+    def run(
+        self,
+        title: str,
+        work: Callable[[Task], T],
+        done: Callable[[T], Any],
+        ended: Callable[[], Any] = lambda: None,
+    ) -> None:
+        """Do one long job in the background. `ended` is called first, however it went."""
+        if self.task:
+            self.tell(f"Wait for this to finish, or cancel it: {self.task.title}")
+            ended()
+            return
+        self.task = task = Task(title)
+        self.tell("")
+
+        def finish(callback: Callable[[Any], Any], outcome: Any) -> None:
+            self.task = None
+            self.changed.emit()
+            ended()
+            callback(outcome)
+
+        self._tasks.submit(
+            lambda: work(task),
+            lambda result: finish(done, result),
+            lambda error: finish(self.report, error),
+        )
+
+    def close(self) -> None:
+        if self.task:
+            self.task.cancelled = True
+        self.worker.close()
+        self._tasks.close()

@@ -1,0 +1,261 @@
+"""Working through a study: which case is open, and getting every change into the study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from napari_segssm.state.autosave import Write
+from napari_segssm.state.batch import Batch
+from napari_segssm.state.document import Document, Origin
+from napari_segssm.state.drafter import Job
+from napari_segssm.state.models import ModelChoice, starters
+from napari_segssm.state.services import Services, Task
+from napari_segssm.state.session import Session
+from napari_segssm.state.shelf import Shelf, spare_mask
+from napari_segssm.state.thumbnails import Thumbnails
+from napari_segssm.state.worklist import Worklist
+from segssm.inference.draft import Draft
+from segssm.study import Study, StudyCase
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Everything that the window lists, read in one go on a background thread."""
+
+    kind: str
+    cases: list[StudyCase]
+    classes: dict[int, str]
+    models: list[ModelChoice]
+    model: ModelChoice | None
+    last_case: int | None
+
+    @classmethod
+    def read(cls, study: Study) -> "Contents":
+        own = [ModelChoice.read(each.path, each.name) for each in study.models.all()]
+        current = study.models.current
+        model = next((each for each in own if current and each.name == current.name), None)
+        others = [each for each in starters() if all(each.card != one.card for one in own)]
+        return cls(study.kind, study.cases(), study.classes, own + others, model, study.last_case)
+
+
+class StudySession(Session):
+    """The window's thread never touches the database, where it could wait behind a save."""
+
+    def __init__(self, services: Services, study: Study, contents: Contents) -> None:
+        super().__init__(services)
+        self.study = study
+        self.kind = contents.kind
+        self.worklist = Worklist([])
+        self.thumbnails = Thumbnails(study, services.post)
+        self.case: int | None = None
+        # Why the open case has no document.
+        self.problem: Exception | None = None
+        # The approved slices of the open case, as last read.
+        self.approved: set[int] = set()
+        self.batch: Batch | None = None
+        self._previous: int | None = None
+        self._reworking = False
+        self._shelf = Shelf(study, services.post, self.autosave.holds)
+        self._shelf.loaded.connect(self._on_loaded)
+        self.autosave.changed.connect(self._shelf.resume)
+        self._take(contents)
+        if contents.cases:
+            known = contents.last_case in self.worklist.cases
+            self.open(contents.last_case if known and contents.last_case else contents.cases[0].id)
+
+    @property
+    def record(self) -> StudyCase | None:
+        return None if self.case is None else self.worklist.cases[self.case]
+
+    def holds(self, case: int) -> bool:
+        """Whether the case is in memory or about to be, where it gets a draft of its own."""
+        return case in self._shelf.wanted or case in self._shelf.documents
+
+    def open(self, case: int) -> None:
+        if self._reworking or (case == self.case and self.document):
+            return
+        self.flush()
+        if self.autosave.problem:
+            self.services.tell("This case stays open until your changes can be saved.")
+            return
+        if not self.services.is_error or self.problem:
+            self.services.tell("")
+        self._previous, self.case, self.problem, self.approved = self.case, case, None, set()
+        self._shelf.errors.pop(case, None)
+        self._show(self._shelf.documents.get(case))
+        self.look_ahead()
+        self.write(case, lambda: setattr(self.study, "last_case", case), blocks_reading=False)
+
+    def step(self, step: int) -> None:
+        """Open the next case in the list (1) or the one before (-1)."""
+        if self.case is None:
+            return
+        if (other := self.worklist.neighbour(self.case, step)) is None:
+            self.services.tell(f"This is the {'last' if step > 0 else 'first'} case in the list.")
+        else:
+            self.open(other)
+
+    def look_ahead(self) -> None:
+        if self.case is None or self._reworking:
+            return
+        # A scan can take a gigabyte, so fewer of them are held.
+        scans = self.kind == "ct"
+        upcoming = islice(self.worklist.upcoming(self.case), 1 if scans else 2)
+        near = [] if scans else [self.worklist.neighbour(self.case, 1), self._previous]
+        wanted = dict.fromkeys([self.case, *upcoming, *near])
+        self._shelf.want([case for case in wanted if case is not None])
+        self.drafter.poke()
+
+    def write(self, case: int, work: Callable[[], Any], *, blocks_reading: bool = True) -> None:
+        """Change a case's state after the edits before it are saved, and show the outcome."""
+        self._queue(case, work, case if blocks_reading else None)
+
+    def choose_model(self, model: str | Path) -> None:
+        self.amend(lambda: self.study.models.adopt(self.study.models.add(model).name))
+
+    def amend(self, work: Callable[[], Any]) -> None:
+        """Make a quick change to the study's classes, groups or models, and show the outcome."""
+
+        def amended() -> Contents:
+            work()
+            return Contents.read(self.study)
+
+        self.services.tell("")
+        self.autosave.add(Write(amended, self._take))
+
+    def run(self, title: str, work: Callable[[Task], T], done: Callable[[T], Any]) -> None:
+        """Do a long job that only reads the study, once all edits are saved."""
+        self.flush()
+        self.autosave.then(lambda: self.services.run(title, work, done))
+
+    def rework(self, title: str, work: Callable[[Task], T], done: Callable[[T], Any]) -> None:
+        """Do a long job that may change any case. No case is open meanwhile."""
+
+        def resume(contents: Contents | None) -> None:
+            self._reworking = False
+            if contents:
+                self._take(contents)
+            if case := self.case or next(iter(self.worklist.cases), None):
+                message = self.services.message, self.services.is_error
+                self.open(case)
+                self.services.tell(message[0], error=message[1])
+
+        def ended() -> None:
+            self.chores.submit(partial(Contents.read, self.study), resume, lambda _: resume(None))
+
+        if not (self._reworking or self.autosave.problem):
+            self._reworking, self.problem, self.batch = True, None, None
+            self._show(None)
+            self._shelf.clear()
+            self.autosave.then(lambda: self.services.run(title, work, done, ended))
+
+    def segment_all(self) -> None:
+        if self.model and not self.batch:
+            self.batch = Batch(self, self.model.name)
+            self.drafter.poke()
+            self._announce()
+
+    def stop_segmenting_all(self) -> None:
+        if self.drafter.running and isinstance(self.drafter.running.key, int):
+            self.drafter.cancel()
+        self.batch = None
+        self._announce()
+
+    def close(self) -> None:
+        super().close()
+        self._shelf.close()
+        self.thumbnails.close()
+        self.study.close()
+
+    def _take(self, contents: Contents) -> None:
+        changed = (contents.model, contents.classes) != (self.model, self.classes)
+        self.classes, self.models = contents.classes, contents.models
+        self.worklist.reset(contents.cases)
+        if changed:
+            self.batch = None
+            self._use(contents.model)
+        self._announce()
+
+    def _on_loaded(self, case: int, outcome: Document | Exception) -> None:
+        if isinstance(outcome, Document) and outcome.version:
+            self.save(outcome)
+            name = self.worklist.cases[case].name
+            self.services.tell(f"{name}: corrections that could not be saved were brought back.")
+        if case != self.case:
+            self.drafter.poke()
+        elif isinstance(outcome, Document):
+            self._show(outcome)
+        else:
+            self.problem = outcome
+            self.services.report(outcome)
+            self._announce()
+
+    def _documents(self) -> list[Document]:
+        held = self._shelf.documents
+        return [held[case] for case in dict.fromkeys([*self._shelf.wanted, *held]) if case in held]
+
+    def _next_job(self) -> Job | None:
+        job = super()._next_job()
+        if job is None and self.batch and (job := self.batch.next_job()) is None:
+            self.services.tell(self.batch.summary, error=bool(self.batch.failures))
+            self.batch = None
+        return job
+
+    def _write(self, document: Document, mask: np.ndarray, origin: Origin) -> None:
+        case, masks = self._shelf.case_of(document), self.study.masks
+        if origin.kind == "draft" and origin.model:
+            # Undo has led back to the untouched draft.
+            work = partial(masks.save_draft, model=origin.model, replace_hand_work=True)
+        else:
+            work = partial(masks.save_edit)
+        self.write_mask(case, mask, partial(work, case, mask), replaceable=origin.kind == "edited")
+
+    def _write_draft(self, document: Document, draft: Draft, index: int | None) -> None:
+        assert self.model
+        self.mark_saved(document)
+        case, mask = self._shelf.case_of(document), document.mask.copy()
+        work = partial(
+            self.study.masks.save_draft,
+            case,
+            mask,
+            model=self.model.name,
+            uncertainty=draft.uncertainty,
+            slices=None if index is None else [index],
+            replace_hand_work=True,
+        )
+        self.write_mask(case, mask, work)
+
+    def write_mask(
+        self, case: int, mask: np.ndarray, work: Callable[[], Any], *, replaceable: bool = False
+    ) -> None:
+        """Like `write`, for `work` that saves `mask`: if it fails, the mask is kept and retried."""
+
+        def save() -> None:
+            work()
+            spare_mask(self.study, case).discard()
+
+        def rescue() -> None:
+            spare_mask(self.study, case).keep(mask)
+
+        self._queue(case, save, case, rescue=rescue, replaceable=replaceable)
+
+    def _queue(self, case: int, work: Callable[[], Any], holds: int | None, **options: Any) -> None:
+        def write() -> tuple[StudyCase, set[int]]:
+            work()
+            return self.study.case(case), set(self.study.masks.approvals(case))
+
+        def done(outcome: tuple[StudyCase, set[int]]) -> None:
+            # A later write will bring a later record.
+            if not self.autosave.holds(case):
+                self.worklist.update(outcome[0])
+            if case == self.case:
+                self.approved = outcome[1]
+
+        self.autosave.add(Write(write, done, holds, **options))
