@@ -98,15 +98,16 @@ def evaluate(
 
 def _load(data: Path, split: str | None) -> Dataset:
     from segssm.fit.sources import load_source
-    from segssm.fit.splits import select_cases
+    from segssm.fit.splits import PARTS, select_cases
 
     dataset = load_source(data)
     if split is None:
         return dataset
     cases = select_cases(dataset, split)
     # A file without its partner concerns a part only if it lies among that part's files.
+    # A recorded split names its cases, so a missing one has been refused already.
     folders = {path.parent for case in cases for path in (case.image, case.mask) if path}
-    unpaired = [path for path in dataset.unpaired if path.parent in folders]
+    unpaired = [path for path in dataset.unpaired if split in PARTS and path.parent in folders]
     return replace(dataset, name=f"{dataset.name} ({split})", cases=cases, unpaired=unpaired)
 
 

@@ -76,6 +76,8 @@ def _notes(
         doubts.append(f"Predicted labels {_listed(unscored)} are not scored.")
     if missed := {label: name for label, name in classes.items() if label not in predicted}:
         doubts.append(f"Labels {_listed(missed)} were never predicted.")
+    if absent := {label: "" for label in labels if label not in truth}:
+        doubts.append(f"Labels {_listed(absent)} are in no true mask, so predicting them is wrong.")
     renamed = any(
         a != b or len({truth.get(a, "").casefold(), predicted.get(b, "").casefold()} - {""}) > 1
         for a, b in labels.items()

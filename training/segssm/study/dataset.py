@@ -37,7 +37,9 @@ def training_dataset(path: str | Path) -> Dataset:
                 Case(case.name, case.image, mask, case.group, each.part, case.series, each.slices)
             )
         if not cases:
-            raise InputError(f"{study.folder}: no approved case's image can be used; relink them")
+            raise InputError(
+                f"{study.folder}: no approved case can be used; were the images moved?"
+            )
         return Dataset(name=study.name, cases=cases, unpaired=left_out, classes=study.classes)
 
 
@@ -45,6 +47,7 @@ def _mask_file(study: Study, case: StudyCase) -> Path:
     """A photo's revision as it is, or a scan's slices put together once into a volume."""
     assert case.revision is not None and case.shape is not None
     if len(case.shape) == 2:
+        study.masks.load(case.id, case.revision)  # Refuses a file that is not what was approved.
         return study.masks.files(case.id, case.revision)[0]
     revision = study.masks.history(case.id)[case.revision - 1]
     key = hashlib.sha256(repr((case.name, revision)).encode()).hexdigest()[:16]

@@ -166,8 +166,9 @@ class Masks:
                 news = changed or hand & wanted or model != row["model"]
                 hand -= wanted
             else:
-                news = changed
-                hand |= wanted if kind == "imported" else changed
+                claimed = wanted if kind == "imported" else changed
+                news = changed or claimed - hand
+                hand |= claimed
                 uncertainty = row["uncertainty"]
                 model = row["model"] if kind == "edited" else model
             if not news and row["revision"] is not None:

@@ -55,7 +55,8 @@ class NnUnetWriter:
         }
         for name, content in {"dataset": description, "splits_final": self._splits()}.items():
             (self._folder / f"{name}.json").write_text(json.dumps(content, indent=2), "utf-8")
-        if rows := [{"case": case.name, "group": case.group} for case in self._cases if case.group]:
+        if any(case.group for case in self._cases):
+            rows = ({"case": case.name, "group": case.group} for case in self._cases)
             write_table(self._folder / "groups.csv", ("case", "group"), rows)
 
     @property

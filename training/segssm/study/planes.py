@@ -48,7 +48,8 @@ def write_planes(
             planes.pop(index, None)
             continue
         digest = _digest(pixels)
-        if index in before and before[index].digest == digest:
+        old = before.get(index)
+        if old and old.digest == digest and (folder / old.file).exists():
             continue
         name = f"{number:04}-slice-{index:04}.png" if mask.ndim == 3 else f"{number:04}.png"
         folder.mkdir(exist_ok=True)
