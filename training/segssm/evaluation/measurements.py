@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import PIL.Image
 
-from segssm.inference.cleanup import bounding_box
 from segssm.io.image import Image
 
 
@@ -32,12 +31,19 @@ class Measurement:
 
 def measure(mask: np.ndarray, image: Image) -> dict[int, Measurement]:
     """Measure each label that `mask` holds."""
+    from segssm.inference.cleanup import bounding_box  # It loads pydantic, which studies do not.
+
     if mask.shape != image.shape:
         raise ValueError(f"a mask of shape {mask.shape} does not fit an image of {image.shape}")
     if (box := bounding_box(mask)) is None:
         return {}
     mask, pixels = mask[box], image.pixels[box]
-    return {label: _measure(mask == label, pixels, image) for label in labels_of(mask)}
+    found = {}
+    for label in labels_of(mask):
+        region = mask == label
+        box = bounding_box(region)
+        found[label] = _measure(region[box], pixels[box], image)
+    return found
 
 
 def labels_of(mask: np.ndarray) -> list[int]:
@@ -48,9 +54,6 @@ def labels_of(mask: np.ndarray) -> list[int]:
 
 
 def _measure(region: np.ndarray, pixels: np.ndarray, image: Image) -> Measurement:
-    box = bounding_box(region)
-    assert box is not None
-    region, pixels = region[box], pixels[box]
     spacing = image.spacing or (1.0,) * region.ndim
     planes = region.reshape(-1, *region.shape[-2:])
     areas = [int(np.count_nonzero(plane)) for plane in planes]

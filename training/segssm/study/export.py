@@ -55,7 +55,8 @@ def export_study(
     if "nnunet" in formats and not any(case.status == "approved" for case in cases):
         raise InputError(f"{study.folder}: no case has been approved yet")
     if "masks" in formats and not chosen:
-        raise InputError(f"{study.folder}: no case has been approved yet")
+        lack = "has a mask" if unapproved else "has been approved"
+        raise InputError(f"{study.folder}: no case {lack} yet")
 
     with reporting(folder, "export"):
         earlier = _check_targets(folder, names, overwrite)
