@@ -2,9 +2,10 @@
 
 from segssm.io.case import Case
 from segssm.io.dataset import Dataset, read_dataset
+from segssm.io.groups import read_groups
 from segssm.io.image import Image
 from segssm.io.listing import find_images, mask_suffix
-from segssm.io.reading import read_image, read_mask, read_thumbnail
+from segssm.io.reading import list_series, read_image, read_mask, read_thumbnail
 from segssm.io.writing import write_mask
 
 __all__ = [
@@ -12,8 +13,10 @@ __all__ = [
     "Dataset",
     "Image",
     "find_images",
+    "list_series",
     "mask_suffix",
     "read_dataset",
+    "read_groups",
     "read_image",
     "read_mask",
     "read_thumbnail",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from segssm.errors import InputError
 from segssm.io.case import Case
+from segssm.io.consistency import check_colours
 from segssm.io.formats import blaming
 from segssm.io.listing import survey
 
@@ -26,13 +27,14 @@ def read_dataset(folder: str | Path) -> Dataset:
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
-    found, lone_masks = survey([folder])
+    found, lone_masks = survey([folder], for_training=True)
     cases = [case for case in found if case.mask]
     if not cases:
         raise InputError(
             f"{folder}: no image has a mask (found {len(found)} images and {len(lone_masks)} "
             "masks); put them in images/ and masks/ under the same names"
         )
+    check_colours([case.mask for case in cases if case.mask])
     unpaired = [case.image for case in found if not case.mask] + lone_masks
     return Dataset(folder.resolve().name, cases, unpaired, _classes(folder / "dataset.json"))
 

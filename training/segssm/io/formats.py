@@ -69,7 +69,7 @@ def blaming(path: Path, action: str = "read") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if str(error).startswith(str(path)):
+        if str(error).startswith(f"{path}: "):
             raise
         raise InputError(f"{path}: {error}") from error
     except MemoryError as error:

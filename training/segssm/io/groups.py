@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from segssm.errors import InputError
@@ -12,6 +12,8 @@ from segssm.io.layout import other_stems
 
 _CASE_COLUMN = re.compile(r"(case|image|file|frame|name|photo|scan|slice)s?(id|name|path)?|id")
 _GROUP_COLUMNS = ("group", "patient", "subject", "video", "sequence", "lesion")
+# What spreadsheets save.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)|(?<=\d)[.,]0+$")
 
 
@@ -56,11 +58,17 @@ class GroupTable:
         return None
 
 
+def read_groups(path: str | Path, names: Iterable[str]) -> dict[str, str]:
+    """The group of each of these cases that the table lists."""
+    table = GroupTable(Path(path))
+    return {name: group for name in names if (group := table.group_of((), name, "", name))}
+
+
 def _rows(path: Path) -> Iterator[tuple[str, str]]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-    except UnicodeDecodeError as error:
-        raise InputError('it is not UTF-8 text; save it as "CSV UTF-8"') from error
+    import charset_normalizer
+
+    text = charset_normalizer.from_path(path, threshold=1, cp_isolation=_ENCODINGS).best()
+    lines = str(text or "").splitlines(keepends=True)
     # The header may follow a title, and shows which separator the spreadsheet used.
     for number, line in enumerate(lines):
         for delimiter in ",;\t|":
@@ -83,6 +91,6 @@ def _columns(header: list[str]) -> tuple[int, int] | None:
         n
         for word in _GROUP_COLUMNS
         for n, name in enumerate(names)
-        if name in (word, f"{word}s", f"{word}id", f"{word}name")
+        if name in (word, f"{word}s", f"{word}id", f"{word}name", f"{word}no", f"{word}number")
     ]
     return (cases[0], groups[0]) if cases and groups else None

@@ -129,25 +129,27 @@ def _grey_labels(grey: np.ndarray, lossy: bool) -> np.ndarray:
         return grey
     if lossy or _is_soft(grey, levels):
         return _threshold(grey, top)
-    if len(levels) > 16 and 2 * len(np.unique(grey[_solid(grey)])) < len(levels):
-        raise InputError(f"its {len(levels)} grey levels are blurred into each other; {_ADVICE}")
     return grey if 1 in levels else np.where(grey == 255, np.uint8(1), grey)
 
 
 def _is_soft(grey: np.ndarray, levels: np.ndarray) -> bool:
     """Whether the levels below the top one are an edge or noise, and no classes of their own."""
     top = int(levels[-1])
-    if len(levels) < 3 or top < 128:
-        return False
-    between = (grey > 0) & (grey < top)
+    if len(levels) < 3:
+        # Video's black is not quite 0.
+        return len(levels) == 2 and top >= 128 and 1 < levels[0] < top * 0.15
+    solid = _solid(grey)
     if len(levels) <= 8:
         from scipy.ndimage import maximum_filter
 
+        between = (grey > 0) & (grey < top)
         on_edge = maximum_filter(grey, 5)[between] == top
-        return bool(on_edge.mean() > 0.9 and not _solid(grey)[between].any())
+        return bool(top >= 128 and on_edge.mean() > 0.9 and not solid[between].any())
+    # Classes have an inside. The levels of a soft edge are only ever passed through.
+    classes = np.union1d(grey[solid], 0)
     middle = (grey > top * 0.15) & (grey < top * 0.85)
-    has_near_top = levels[-2] > top / 2
-    return bool(has_near_top and np.count_nonzero(_solid(grey) & middle) <= 0.3 * middle.sum())
+    is_slope = middle.any() and np.count_nonzero(solid & middle) < 0.1 * np.count_nonzero(middle)
+    return top >= 128 and bool(is_slope or 2 * len(classes) < len(levels))
 
 
 def _threshold(grey: np.ndarray, top: int) -> np.ndarray:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from segssm.errors import InputError
 from segssm.io.case import Case
-from segssm.io.formats import VOLUME_SUFFIXES, blaming, split_suffix, warn
+from segssm.io.formats import VOLUME_SUFFIXES, blaming, warn
 from segssm.io.groups import GroupTable
 from segssm.io.layout import is_structural, place_of
 from segssm.io.pairing import pair
-from segssm.io.walking import Entry, is_litter, walk
+from segssm.io.walking import Entry, file_entries, is_litter, walk
 
 _UNSAFE = re.compile(
     r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)$)', re.I
@@ -32,7 +32,9 @@ def mask_suffix(case: Case) -> str:
     return ".nii.gz" if is_scan else ".png"
 
 
-def survey(paths: Iterable[str | Path]) -> tuple[list[Case], list[Path]]:
+def survey(
+    paths: Iterable[str | Path], *, for_training: bool = False
+) -> tuple[list[Case], list[Path]]:
     """Cases, and the masks that belong to none of them."""
     images: dict[tuple, tuple[Path, Entry, Entry | None]] = {}
     lone_masks: list[Path] = []
@@ -56,23 +58,29 @@ def survey(paths: Iterable[str | Path]) -> tuple[list[Case], list[Path]]:
         )
         for name, (root, image, mask) in zip(names, images.values(), strict=True)
     ]
-    groups.report_missing()
+    groups.report_missing(refuse=for_training)
     return cases, lone_masks
 
 
 def _batches(paths: list[Path]) -> list[tuple[Path, list[Entry], bool]]:
     """Each folder's entries, and the named files of each folder, to be paired among themselves."""
-    batches: dict[tuple[Path, bool], list[Entry]] = {}
+    folders: dict[Path, list[Entry]] = {}
+    files: dict[Path, list[Path]] = {}
+    order: dict[tuple[Path, bool], None] = {}
     for path in dict.fromkeys(paths):
         if path.is_dir():
             with blaming(path):
-                batches[path, False] = list(walk(path))
+                folders[path] = walk(path)
+            order[path, False] = None
         elif not path.exists():
             raise InputError(f"{path}: there is no such file or folder")
         elif len(paths) == 1 or not is_litter(path.name):
-            entry = Entry(path, (), *split_suffix(path.name))
-            batches.setdefault((path.parent, True), []).append(entry)
-    return [(root, entries, named) for (root, named), entries in batches.items()]
+            files.setdefault(path.parent, []).append(path)
+            order[path.parent, True] = None
+    return [
+        (root, file_entries(files[root], (), named=True) if named else folders[root], named)
+        for root, named in order
+    ]
 
 
 def _unique_names(images: list[Entry]) -> list[str]:
@@ -125,6 +133,7 @@ class _Groups:
 
     def __init__(self) -> None:
         self._nearest: dict[tuple, tuple[GroupTable, tuple[str, ...]] | None] = {}
+        self._used: set[Path] = set()
         self._missing: Counter[Path] = Counter()
         self._example: dict[Path, str] = {}
 
@@ -137,10 +146,16 @@ class _Groups:
         if group is None:
             self._missing[table.path] += 1
             self._example.setdefault(table.path, image.stem)
+        else:
+            self._used.add(table.path)
         return group
 
-    def report_missing(self) -> None:
+    def report_missing(self, *, refuse: bool) -> None:
         for path, count in self._missing.items():
+            if refuse and path not in self._used:
+                raise InputError(
+                    f"{path}: it names none of the images, such as {self._example[path]}"
+                )
             warn(path, f"it gives no group for {count} images, such as {self._example[path]}")
 
     def _table(

@@ -1,12 +1,12 @@
 """NIfTI-1 and NIfTI-2, plain or gzipped."""
 
-import gzip
 import math
 from pathlib import Path
 from typing import IO, Any
 
 import nibabel
 import numpy as np
+from isal import igzip
 
 from segssm.errors import InputError
 from segssm.io.formats import GZIP_MAGIC, MASK_MARK, first_bytes, warn
@@ -61,7 +61,7 @@ def write_nifti(path: Path, mask: np.ndarray, like: Image) -> None:
 
 
 def _open(path: Path) -> Any:
-    return gzip.open(path) if first_bytes(path, 2) == GZIP_MAGIC else path.open("rb")
+    return igzip.open(path) if first_bytes(path, 2) == GZIP_MAGIC else path.open("rb")
 
 
 def _read_header(stream: IO[bytes]) -> Any:

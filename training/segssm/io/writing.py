@@ -1,6 +1,6 @@
 """Masks to files that line up with their images in other tools."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,9 @@ from segssm.io.atomic import atomic_write
 from segssm.io.formats import MASK_MARK, NIFTI_SUFFIXES, blaming, split_suffix
 from segssm.io.image import Image
 from segssm.io.limits import size_text
+from segssm.io.pairing import is_our_mask
 from segssm.io.palette import label_colour
+from segssm.io.reading import read_mask, read_thumbnail
 
 PHOTO_MASK_SUFFIXES = (".png", ".tif", ".tiff")
 SCAN_MASK_SUFFIXES = (*NIFTI_SUFFIXES, ".nrrd", ".dcm")
@@ -70,6 +72,16 @@ def _check_replaceable(path: Path, like: Image | None, overwrite: bool) -> None:
         raise InputError("this is the image itself, which is never replaced")
     if not overwrite:
         raise InputError("it exists already; use --overwrite to replace it")
+    if not is_our_mask(path) and not _reads(read_mask, path) and _reads(read_thumbnail, path):
+        raise InputError("it holds an image and not a mask, so it is never replaced")
+
+
+def _reads(reader: Callable[[Path], object], path: Path) -> bool:
+    try:
+        reader(path)
+    except InputError:
+        return False
+    return True
 
 
 def _write_picture(path: Path, mask: np.ndarray, suffix: str) -> None:
@@ -86,6 +98,15 @@ def _write_picture(path: Path, mask: np.ndarray, suffix: str) -> None:
 def _write_volume(
     path: Path, mask: np.ndarray, suffix: str, like: Image, classes: Mapping[int, str]
 ) -> None:
-    from segssm.io.nifti import write_nifti
+    if suffix == ".dcm":
+        from segssm.io.dicom_seg import write_segmentation
 
-    write_nifti(path, mask, like)
+        write_segmentation(path, mask, like, classes)
+    elif suffix == ".nrrd":
+        from segssm.io.nrrd_files import write_nrrd
+
+        write_nrrd(path, mask, like, classes)
+    else:
+        from segssm.io.nifti import write_nifti
+
+        write_nifti(path, mask, like)
