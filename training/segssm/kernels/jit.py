@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numba
@@ -28,6 +29,7 @@ def threaded(function: Callable[..., None]) -> Callable[..., None]:
     except RuntimeError:  # Numba found no folder that it may write to.
         kernel = numba.njit(parallel=True, **_OPTIONS)(function)
 
+    @wraps(kernel, updated=())
     def launch(*arguments: Any) -> None:
         _follow_torch_threads()
         kernel(*[a.numpy() if isinstance(a, Tensor) else a for a in arguments])
