@@ -50,10 +50,9 @@ def test_a_folder_without_images_is_named(study, tmp_path):
 
 @pytest.fixture
 def visits(tmp_path):
-    for name in ("ann/2020/P1_left_1.png", "ann/2021/P1_2.png", "bob/P22_1.png", "loose.png"):
-        save_photo(tmp_path / "visits" / name)
     with Study.create(tmp_path / "visit study", kind="dermoscopy") as study:
-        study.add([tmp_path / "visits"])
+        for name in ("ann/2020/P1_left_1.png", "ann/2021/P1_2.png", "bob/P22_1.png", "loose.png"):
+            study.add([save_photo(tmp_path / "visits" / name)])
         return study.cases()
 
 

@@ -87,3 +87,18 @@ def test_a_copied_project_uses_its_own_images(study, tmp_path):
         shutil.copytree(tmp_path / name, tmp_path / "copy" / name)
     with Study.open(tmp_path / "copy/study") as copy:
         assert copy.case(1).image == tmp_path / "copy/photos/a.png"
+
+
+def test_a_dicom_series_is_one_case_that_survives_a_move(real_data, tmp_path):
+    shutil.copytree(real_data / "as-published/ct/dicom", tmp_path / "old/series")
+    with Study.create(tmp_path / "study", kind="ct") as study:
+        (case,) = study.add([tmp_path / "old"]).cases
+        mask = (study.images.read(case).pixels > 300).astype(np.uint8)
+        study.masks.approve(case, mask)
+        assert study.images.relink((tmp_path / "old").rename(tmp_path / "new")) == [case]
+        (found,) = training_dataset(study.folder).cases
+        image = read_image(found.image, series=found.series)
+        assert np.array_equal(read_mask(found.mask, like=image), mask)
+        sorted(found.image.iterdir())[0].unlink()
+        with pytest.raises(InputError):
+            study.images.read(case)
