@@ -14,6 +14,7 @@ from segssm.errors import InputError
 from segssm.inference.card import ModelCard
 from segssm.inference.device import choose_device
 from segssm.inference.draft import Draft
+from segssm.inference.graphs import Graphs
 from segssm.inference.model_file import ModelName, card_metadata, read_card, resolve_model
 from segssm.inference.preprocessing import from_slice_axes, normalise, resize_image
 from segssm.inference.weights import compress_weights, read_weights
@@ -46,6 +47,7 @@ class Model:
     def __init__(self, card: ModelCard, network: SegmentationNetwork) -> None:
         self.card = card
         self.network = network
+        self.graphs = Graphs()
 
     @property
     def device(self) -> torch.device:
@@ -133,7 +135,8 @@ class Model:
             temporary.write_bytes(safetensors.numpy.save(stored, card_metadata(self.card)))
 
     def _probabilities(self, batch: Tensor) -> Tensor:
-        return probabilities_from(self.network(batch), self.card.activation)
+        logits = self.graphs.run(self.network, batch, watch=self.network)
+        return probabilities_from(logits, self.card.activation)
 
 
 def load_model(model: ModelName, *, device: str = "auto", backend: str = "auto") -> Model:
