@@ -75,3 +75,8 @@ def test_biohits_three_inverted_masks_are_found(real_data, toy_train):
         toy_train(real_data / "biohit", "epochs=1", "batch_size=64")
     (message,) = [str(each.message) for each in caught if "inverted" in str(each.message)]
     assert message.count("biohit") == 3 and all(n in message for n in ("266", "278", "284"))
+
+
+def test_a_mapping_for_a_misspelt_dataset_is_refused(discs, toy_train):
+    with pytest.raises(InputError, match="disks is none of the datasets: discs"):
+        toy_train(discs, "data.sources.disks.labels={1: 2}")

@@ -13,7 +13,7 @@ from segssm.errors import InputError
 from segssm.fit.reporter import Watcher
 from segssm.fit.run_folder import RunFolder
 from segssm.fit.splits import read_split
-from tests.fit.toys import ToyNetwork, disc, same_tensors, write_dataset
+from tests.fit.toys import QUICK, ToyNetwork, disc, same_tensors, write_dataset
 
 # Four epochs of three steps.
 PLAN = ("epochs=4", "min_epoch_steps=3", "augmentation.appearance.noise=1")
@@ -141,8 +141,22 @@ def test_resuming_ignores_new_cases_and_refuses_changed_ones(discs, toy_train, r
         toy_train(discs, resume=True)
 
 
+def test_half_written_files_are_cleared_away(discs, toy_train, run):
+    toy_train(discs)
+    half, foreign = run.path / ".0123456789ab-last.safetensors", run.path / ".notes-last.txt"
+    half.touch(), foreign.touch()
+    toy_train(discs, resume=True)
+    assert foreign.exists() and not half.exists()
+
+
 def test_a_damaged_checkpoint_is_named(discs, toy_train, run):
     toy_train(discs)
     run.checkpoint.write_bytes(run.checkpoint.read_bytes()[:-40])
     with pytest.raises(InputError, match=r"last\.safetensors is damaged"):
         toy_train(discs, resume=True)
+
+
+def test_a_stop_asked_for_during_start_up_is_honoured_once(discs, toy_train, run):
+    run.request_stop()
+    assert toy_train(discs).state == "stopped" and not run.model.exists()
+    assert toy_train(discs, *QUICK, resume=True).state == "finished"

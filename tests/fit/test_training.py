@@ -133,7 +133,7 @@ def test_finetune_needs_a_parent(discs, toy_train):
 
 
 def test_only_approved_slices_are_learnt_from(toy_train, run, tmp_path, monkeypatch):
-    cases, truths = [], []
+    cases = []
     for number in range(5):
         truth = np.stack([disc(10 * number + index)[1] for index in range(6)], -1)
         # The third and later slices hold a label that would be refused if it were read.
@@ -142,7 +142,6 @@ def test_only_approved_slices_are_learnt_from(toy_train, run, tmp_path, monkeypa
         for path, values in zip(paths, (truth.astype(np.int16) * 200 - 100, labels), strict=True):
             nibabel.save(nibabel.Nifti1Image(values, np.eye(4)), path)
         cases.append(Case(f"scan{number}", *paths, slices=(0, 1)))
-        truths.append(int(truth.sum()))
     dataset = Dataset(name="scans", cases=cases, unpaired=[], classes={1: "spleen"})
     monkeypatch.setattr("segssm.fit.training.load_source", lambda _: dataset)
     assert toy_train(tmp_path, *LEARN, "preprocessing.slice_axes=RA").dice > 0.85

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import Tensor
 
 from segssm.errors import InputError
@@ -37,8 +37,9 @@ class Checkpoint:
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    metadata = {"run": checkpoint.state.model_dump_json()}
     with atomic_write(path) as temporary:
-        save_file(checkpoint.tensors, temporary, {"run": checkpoint.state.model_dump_json()})
+        temporary.write_bytes(save(checkpoint.tensors, metadata))
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

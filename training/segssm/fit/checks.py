@@ -1,5 +1,6 @@
 """What is wrong with the data, said before any time goes into training. Needs no torch."""
 
+import difflib
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -25,6 +26,19 @@ def check_datasets(datasets: Sequence[Dataset]) -> None:
             raise InputError(f"{dataset.name} has no image with a mask to train on")
         if dataset.unpaired:
             warn(f"left out files without a partner: {listed(dataset.unpaired)}")
+
+
+def check_source_names(datasets: Sequence[Dataset], recipe: Recipe, unchanged: Recipe) -> None:
+    """A recipe may describe datasets that are absent, but a misspelt name must not pass."""
+    names = [dataset.name for dataset in datasets]
+    undescribed = [name for name in names if name not in recipe.data.sources]
+    for name, source in recipe.data.sources.items():
+        if name in names:
+            continue
+        if name not in unchanged.data.sources:
+            raise InputError(f"data.sources.{name} is none of the datasets: {listed(names)}")
+        if source.labels and (close := difflib.get_close_matches(name, undescribed, 1)):
+            warn(f"the labels in data.sources.{name} are not used: did you mean {close[0]}?")
 
 
 def settle_classes(

@@ -13,7 +13,7 @@ import numpy as np
 from segssm.errors import InputError
 from segssm.fit.recipe import Recipe, Source
 from segssm.fit.samples import SampleStore, Summary, decode_case
-from segssm.io import Case, Dataset
+from segssm.io import Case, Dataset, mask_suffix
 
 if TYPE_CHECKING:
     from segssm.fit.team import Team
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # For scans, where neither the recipe nor the parent has a window.
 SOFT_TISSUE_WINDOW = (-160.0, 240.0)
 # Each thread holds one image at its full size.
-_MOST_THREADS = 8
+_PHOTO_THREADS, _SCAN_THREADS = 8, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,9 @@ def read_corpus(
             return str(error)
 
     jobs = [(dataset.name, case) for dataset in datasets for case in dataset.cases]
-    threads = min(team.gather(min(os.cpu_count() or 1, _MOST_THREADS)))
-    stride = 2 * threads * team.size
+    has_scans = any(mask_suffix(case) != ".png" for _, case in jobs)
+    threads = min(*team.gather(os.cpu_count() or 1), _SCAN_THREADS if has_scans else _PHOTO_THREADS)
+    stride = threads * team.size * (1 if has_scans else 8)
     entries, problems = [], []
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(jobs), stride):

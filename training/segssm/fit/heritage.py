@@ -7,6 +7,7 @@ import torch
 from segssm.errors import InputError
 from segssm.fit.corpus import SOFT_TISSUE_WINDOW, Entry
 from segssm.fit.recipe import Recipe
+from segssm.fit.samples import LABEL, SampleStore
 from segssm.inference.card import DataSource, Lineage, ModelCard
 from segssm.inference.cleanup import Cleanup
 from segssm.inference.model import Model
@@ -15,12 +16,17 @@ from segssm.networks.base import SegmentationNetwork
 
 
 def complete_recipe(
-    recipe: Recipe, classes: dict[int, str], entries: Sequence[Entry], parent: ModelCard | None
+    recipe: Recipe,
+    classes: dict[int, str],
+    entries: Sequence[Entry],
+    store: SampleStore,
+    parent: ModelCard | None,
 ) -> Recipe:
     """Fill in what the recipe left to the data and the parent."""
     # A parent's task and clean-up say nothing about another target.
     kin = parent if parent and parent.classes == classes else None
     task = recipe.task or (kin.task if kin else "")
+    cleanup = recipe.cleanup or _harmless(kin.cleanup if kin else Cleanup(), entries, store)
     window = recipe.preprocessing.window
     if any(entry.summary.is_volume for entry in entries):
         window = window or SOFT_TISSUE_WINDOW
@@ -31,8 +37,24 @@ def complete_recipe(
             "task": task,
             "classes": classes,
             "activation": recipe.activation if len(classes) == 1 else "softmax",
-            "cleanup": recipe.cleanup or (kin.cleanup if kin else Cleanup()),
+            "cleanup": cleanup,
             "preprocessing": recipe.preprocessing.model_copy(update={"window": window}),
+        }
+    )
+
+
+def _harmless(cleanup: Cleanup, entries: Sequence[Entry], store: SampleStore) -> Cleanup:
+    """The steps of `cleanup` that leave nearly all of the masks as they were drawn."""
+
+    def spoils(step: str, entry: Entry) -> bool:
+        mask = store.read(entry.samples)[:, LABEL]
+        changed = Cleanup.model_validate({step: True}).apply(mask) != mask
+        return bool(changed.sum() > 0.02 * (mask > 0).sum())
+
+    return Cleanup.model_validate(
+        {
+            step: wanted and sum(spoils(step, entry) for entry in entries) <= 0.02 * len(entries)
+            for step, wanted in cleanup
         }
     )
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections import defaultdict
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from segssm.fit.losses import Boundary, segmentation_loss
 from segssm.fit.recipe import Optimiser, Recipe
 from segssm.fit.team import Team
+from segssm.inference.graphs import Graphs
 from segssm.networks.base import SegmentationNetwork
 
 
@@ -20,7 +22,9 @@ class Learner:
         self._recipe, self._team = recipe, team
         self._parameters = list(network.parameters())
         self._optimiser = _adamw(network, recipe.optimiser)
-        self._averaged = list(self.result.parameters())
+        self._statistics = _statistics(network)
+        self._averages = [*self.result.parameters(), *_statistics(self.result)]
+        self.graphs = Graphs()
         self._bfloat16 = recipe.precision == "bfloat16" or (
             recipe.precision == "auto"
             and team.device.type == "cuda"
@@ -37,14 +41,13 @@ class Learner:
         self, images: Tensor, targets: Tensor, boundary: Boundary | None, rate: float, number: int
     ) -> Tensor:
         """Take step `number`, counted from 0, and return the loss over the whole team."""
-        self._optimiser.zero_grad()
-        loss = self.loss(images, targets, boundary)
-        loss.backward()
+        loss, found = self.graphs.run(self._differentiate, images, targets, *(boundary or ()))
+        for parameter, gradient in zip(self._parameters, found, strict=True):
+            parameter.grad = gradient
         with torch.no_grad():
             loss = loss.detach().clone()
             gradients = [each.grad for each in self._parameters if each.grad is not None]
-            statistics = _statistics(self.network)
-            self._team.average([loss, *gradients, *statistics])
+            self._team.average([loss, *gradients, *self._statistics])
             if self._recipe.optimiser.clip:
                 nn.utils.clip_grad_norm_(
                     self._parameters, self._recipe.optimiser.clip, foreach=True
@@ -55,9 +58,17 @@ class Learner:
             if self.result is not self.network:
                 # A short memory at first, or the starting weights would linger.
                 decay = min(self._recipe.average, number / (number + 9))
-                averages = [*self._averaged, *_statistics(self.result)]
-                torch._foreach_lerp_(averages, [*self._parameters, *statistics], 1 - decay)
+                current = [*self._parameters, *self._statistics]
+                torch._foreach_lerp_(self._averages, current, 1 - decay)
         return loss
+
+    def _differentiate(
+        self, images: Tensor, targets: Tensor, *boundary: Tensor
+    ) -> tuple[Tensor, list[Tensor | None]]:
+        self._optimiser.zero_grad()
+        loss = self.loss(images, targets, Boundary(*boundary) if boundary else None)
+        loss.backward()
+        return loss.detach(), [each.grad for each in self._parameters]
 
     def is_finite(self) -> bool:
         with torch.no_grad():
@@ -105,7 +116,7 @@ def _adamw(network: SegmentationNetwork, settings: Optimiser) -> torch.optim.Ada
     exempt = set(network.state_space_parameters() if "state_space" in settings.no_decay else [])
     if "vectors" in settings.no_decay:
         exempt |= {each for each in network.parameters() if each.squeeze().ndim < 2}
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [each for each in network.parameters() if each not in exempt]},
         {"params": [each for each in network.parameters() if each in exempt], "weight_decay": 0},
     ]

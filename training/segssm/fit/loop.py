@@ -43,6 +43,7 @@ class Loop:
     reporter: Reporter
     _unread_losses: list[Tensor] = field(default_factory=list)
     _saved_at: float = 0
+    _saved_place: tuple[int, int] | None = None
     _clock: float | None = None
 
     def run(self) -> bool:
@@ -68,7 +69,9 @@ class Loop:
 
     def save(self) -> None:
         self._check_losses()
-        self._saved_at = self.state.seconds
+        if self._saved_place == (self.state.epoch, self.state.step):
+            return
+        self._saved_at, self._saved_place = self.state.seconds, (self.state.epoch, self.state.step)
         if self.team.leads:
             write_checkpoint(self.folder.checkpoint, Checkpoint(self.state, self.learner.tensors()))
             self.folder.write_metrics(self.state.records)

@@ -25,7 +25,7 @@ _COPY_TOLERANCE = 3
 
 def partition(entries: Sequence[Entry], split: Split, seen: Lineage) -> Parts:
     """Honour the parts that cases come with, draw the rest, and score nothing already `seen`."""
-    units = _units(entries, by_group=split.by == "group")
+    units = units_of(entries, by_group=split.by == "group")
     images, groups = set(seen.images), set(seen.groups)
     where: dict[Entry, Part] = {}
     free, leaks, stale = [], [], []
@@ -104,7 +104,7 @@ def _draw(
                     held, labelled = held + len(members), labelled - taken
 
 
-def _units(entries: Sequence[Entry], *, by_group: bool) -> list[list[Entry]]:
+def units_of(entries: Sequence[Entry], *, by_group: bool) -> list[list[Entry]]:
     """Cases that must stay together. Datasets that use one group name mean the same patient."""
     together = DisjointSet(range(len(entries)))
     first: dict[tuple[str, str], int] = {}

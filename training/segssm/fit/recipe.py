@@ -98,7 +98,7 @@ class Schedule(Schema):
     warm_up: Share = 0
     final_rate: Amount = 1e-5
     # Step the cosine once an epoch with this half period, instead of fitting it to the run.
-    half_period_epochs: int | None = Field(None, ge=1)
+    half_period_epochs: int | None = Field(default=None, ge=1)
 
 
 class Geometry(Schema):
@@ -113,7 +113,7 @@ class Geometry(Schema):
     # Scale, aspect and shift (a share of the side) together.
     zoom: Chance = 0
     scale: PositiveSpan = (0.75, 1.35)
-    aspect: float = Field(1.25, ge=1)
+    aspect: float = Field(default=1.25, ge=1)
     shift: Chance = 0.12
     # A view around the target, this many times its size.
     crop: Chance = 0
@@ -131,7 +131,7 @@ class Appearance(Schema):
     saturation: Share = 0.3
     hue_degrees: Amount = 12
     white_balance: Share = 0.08
-    gamma: float = Field(1.4, ge=1)
+    gamma: float = Field(default=1.4, ge=1)
     # Light that falls off towards one side.
     lighting: Chance = 0
     falloff: Share = 0.3
@@ -163,13 +163,13 @@ class Recipe(Schema):
     known_failures: tuple[str, ...] = ()
     # Refuse to start without --init.
     needs_parent: bool = False
-    network: NetworkSettings = HVmunetSettings()
+    network: NetworkSettings = HVmunetSettings.model_validate({})
     preprocessing: Preprocessing = Preprocessing()
     # By default those that the datasets name, or else the labels in their masks.
     classes: dict[Label, str] = Field(default_factory=dict)
     # For a single class. Several always get a softmax.
     activation: Literal["sigmoid", "softmax"] = "sigmoid"
-    # By default the parent's if the classes are the same, or else none.
+    # By default the parent's, if the classes are the same and the new masks bear it out.
     cleanup: Cleanup | None = None
 
     data: Data = Data()
@@ -180,17 +180,17 @@ class Recipe(Schema):
     schedule: Schedule = Schedule()
 
     # Over all processes together.
-    batch_size: int = Field(8, ge=1)
-    epochs: int = Field(100, ge=1)
+    batch_size: int = Field(default=8, ge=1)
+    epochs: int = Field(default=100, ge=1)
     # A budget of training time, which replaces `epochs`.
     minutes: Positive | None = None
     # Small datasets repeat within an epoch, so that validation does not take all the time.
-    min_epoch_steps: int = Field(1, ge=1)
+    min_epoch_steps: int = Field(default=1, ge=1)
     # The decay of the moving average of weights that is validated and saved; 0 turns it off.
     average: Share = 0
     keep: Literal["best_dice", "lowest_loss", "last"] = "best_dice"
     # Stop after this many epochs without a better model.
-    patience: int | None = Field(None, ge=1)
+    patience: int | None = Field(default=None, ge=1)
     # "auto" is bfloat16 on the GPUs that have it, and float32 elsewhere.
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     seed: Seed = 0

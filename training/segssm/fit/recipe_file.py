@@ -80,7 +80,7 @@ def _parse_override(override: str) -> Settings:
         raise InputError(f"--set {override}: expected NAME=VALUE, such as optimiser.rate=3e-4")
     keys = name.strip().split(".")
     is_text = keys[-1] in ("name", "task", "title", "credit", "terms", "reuse")
-    value = text if is_text and text != "null" else _parse_yaml(text, f"--set {override}")
+    value: Any = text if is_text and text != "null" else _parse_yaml(text, f"--set {override}")
     for key, above in reversed(list(zip(keys, ["", *keys], strict=False))):
         value = _Dotted({int(key) if above in _TABLES and key.isdecimal() else key: value})
     return value

@@ -57,8 +57,17 @@ class RunFolder:
         except Timeout:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
         with held:
-            self.stop_request.unlink(missing_ok=True)
-            yield
+            # What `atomic_write` leaves when it is killed.
+            for kind in ("safetensors", "json", "jsonl", "yaml", "svg"):
+                for leftover in self.path.glob(f".{'[0-9a-f]' * 12}-*.{kind}"):
+                    leftover.unlink()
+            # A new run honours a request that was made while it was still starting.
+            if self.status.exists():
+                self.stop_request.unlink(missing_ok=True)
+            try:
+                yield
+            finally:
+                self.stop_request.unlink(missing_ok=True)
 
     def is_alive(self) -> bool:
         if not self._lock.exists():
@@ -71,6 +80,7 @@ class RunFolder:
 
     def request_stop(self) -> None:
         """Ask the run to save its place and end, as Ctrl+C does, on any system."""
+        self.path.mkdir(parents=True, exist_ok=True)
         self.stop_request.touch()
 
     def read_status(self) -> Status | None:

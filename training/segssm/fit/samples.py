@@ -71,7 +71,7 @@ def _summarise(samples: np.ndarray, fingerprint: str, is_volume: bool, labels: s
     drawn = middle[LABEL] > 0
     rim = np.concatenate([drawn[0], drawn[-1], drawn[:, 0], drawn[:, -1]]).mean()
     digest = hashlib.sha256(fingerprint.encode() + samples[:, LABEL].tobytes()).hexdigest()[:16]
-    occupied = samples[:, COVERAGE].any((1, 2))
+    occupied = samples[:, COVERAGE].max((1, 2)) > 0
     return Summary(fingerprint, digest, is_volume, frozenset(labels), occupied, sketch, float(rim))
 
 
@@ -90,7 +90,7 @@ class SampleStore:
         self._count += len(samples)
         return range(self._count - len(samples), self._count)
 
-    def read(self, indices: np.ndarray) -> np.ndarray:
+    def read(self, indices: np.ndarray | range) -> np.ndarray:
         batch = np.empty((len(indices), *self._shape), np.uint8)
         for sample, index in zip(batch, indices, strict=True):
             self._file.seek(int(index) * sample.nbytes)

@@ -14,7 +14,7 @@ import torch
 from segssm.errors import InputError, InputWarning
 from segssm.fit.batches import Batches
 from segssm.fit.checkpoint import Checkpoint, RunState, read_checkpoint
-from segssm.fit.checks import check_datasets, settle_classes, without_inverted
+from segssm.fit.checks import check_datasets, check_source_names, settle_classes, without_inverted
 from segssm.fit.corpus import Entry, read_corpus
 from segssm.fit.heritage import complete_recipe, inherit_weights, new_card
 from segssm.fit.learner import Learner
@@ -91,7 +91,8 @@ def _claim(folder: RunFolder, stack: ExitStack, *, resume: bool) -> bool:
     if folder.checkpoint.exists():
         raise InputError(f"{folder.path} holds a run: add --resume, or choose another --out")
     # A run that was killed as it began has left only its settings.
-    for path in [folder.model] if resume else [folder.model, folder.recipe, folder.split]:
+    begun = resume and folder.environment.exists()
+    for path in [folder.model] if begun else [folder.model, folder.recipe, folder.split]:
         if path.exists():
             raise InputError(f"{path} exists and would be replaced: choose another --out")
     return False
@@ -126,21 +127,23 @@ class _Job:
         if recipe.needs_parent and not parent:
             raise InputError(f"recipe {name} adapts a model: add --init, or use --recipe general")
         datasets = self._datasets(recipe)
+        check_source_names(datasets, recipe, load_recipe(name, parent=parent))
         if reuse := recipe.split.reuse:
             datasets = as_recorded(datasets, read_split(Path(reuse)), Path(reuse), with_test=True)
         store, entries = self._read(datasets, recipe)
         classes = settle_classes(datasets, entries, recipe, parent.classes if parent else {})
         if recipe.data.inverted_masks == "leave_out":
             entries = without_inverted(entries)
-        recipe = complete_recipe(recipe, classes, entries, parent)
         parts = partition(entries, recipe.split, parent.lineage if parent else Lineage())
+        seen = parts["train"] + parts["val"]
+        recipe = complete_recipe(recipe, classes, seen, store, parent)
         review_parts(parts, recipe)
-        card = new_card(recipe, parts["train"] + parts["val"], parent)
+        card = new_card(recipe, seen, parent)
         state = RunState(card=card, data_digest=data_digest(parts))
         loop = self._loop(recipe, state, parts, store, model)
         if self.team.leads:
-            self.folder.write(self.folder.split, json.dumps(record_of(parts), indent=1))
             self._record(recipe)
+            self.folder.write(self.folder.split, json.dumps(record_of(parts), indent=1))
         return loop
 
     def resume(self, overrides: Sequence[str]) -> Loop:
@@ -165,7 +168,9 @@ class _Job:
             )
         loop = self._loop(recipe, checkpoint.state, parts, store, None)
         loop.learner.restore(checkpoint.tensors)
-        self.reporter.say(f"Resuming after step {checkpoint.state.step}.")
+        self.reporter.say(
+            f"Resuming after step {checkpoint.state.step}, with the run's own recipe."
+        )
         if self.team.leads:
             self._record(recipe)
         return loop
