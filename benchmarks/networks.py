@@ -9,11 +9,13 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from unittest.mock import patch
 
 import torch
 import torch.nn.functional as F
 
+from segssm.kernels import gated_scan
 from segssm.kernels.scan_reference import scan_with
 from segssm.networks.build import build_network
 from segssm.networks.hvmunet.settings import HVmunetSettings
@@ -59,8 +61,8 @@ def on_mambapy(work):
     def recurrence(decay, drive):
         return pscan(decay.flatten(0, 1), drive.flatten(0, 1)).unflatten(0, decay.shape[:2])
 
-    target = "segssm.networks.hvmunet.ss2d.selective_scan"
-    return patch(target, lambda *tensors: scan_with(recurrence, *tensors))(work)
+    work = patch.object(gated_scan, "selective_scan", partial(scan_with, recurrence))(work)
+    return patch.object(gated_scan, "only_predicting", lambda *_: False)(work)
 
 
 def interleaved(works, rounds):

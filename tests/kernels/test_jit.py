@@ -10,7 +10,7 @@ from tests.kernels.comparison import assert_matches_reference
 from tests.kernels.test_scan import scan_inputs
 assert_matches_reference(scan_numba.scan, scan_reference.scan, scan_inputs(2, 5, 7, 21, 2))
 assert torch.get_num_threads() == 1
-print("cached at", scan_numba._forward.__wrapped__.stats.cache_path)
+print("cached at", scan_numba.forward_kernel.__wrapped__.stats.cache_path)
 """
 
 

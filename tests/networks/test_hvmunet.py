@@ -45,7 +45,12 @@ def test_modules(network, name):
     torch.testing.assert_close(found[0], EXPECTED[f"output/{name}"], atol=1e-4, rtol=1e-4)
 
 
-def test_loss_and_gradients(network):
+def test_loss_and_gradients(network, request):
+    # Two inputs of the third max pool differ by one rounding step, so which of them gets the
+    # gradient depends on the CPU. This breaks the tie as the authors' run did: to the first.
+    order = torch.tensor([[0.0, 1], [2, 3]]).repeat(12, 16)
+    hook = network.encoder[2].register_forward_hook(lambda _, __, output: output - 3e-6 * order)
+    request.addfinalizer(hook.remove)
     probability, mask = network(EXPECTED["image"][None]).sigmoid()[0, 0], EXPECTED["mask"]
     dice = (2 * (probability * mask).sum() + 1) / (probability.sum() + mask.sum() + 1)
     loss = F.binary_cross_entropy(probability, mask) + 1 - dice

@@ -51,12 +51,12 @@ class _Depthwise(torch.autograd.Function):
 
 def _run_forward(x: Tensor, weight: Tensor, bias: Tensor, silu: bool) -> Tensor:
     y = torch.empty_like(x)
-    _forward(x, weight, bias, silu, y)
+    forward_kernel(x, weight, bias, silu, y)
     return y
 
 
 @threaded
-def _forward(x: ndarray, weight: ndarray, bias: ndarray, silu: bool, y: ndarray) -> None:
+def forward_kernel(x: ndarray, weight: ndarray, bias: ndarray, silu: bool, y: ndarray) -> None:
     for line in prange(x.shape[0] * x.shape[1]):
         _forward_line(x, weight, bias, silu, y, np.int64(line))
 

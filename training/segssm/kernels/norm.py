@@ -58,12 +58,12 @@ class _LayerNorm(torch.autograd.Function):
 
 def _run_forward(x: Tensor, weight: Tensor, bias: Tensor, eps: float, gate: Tensor) -> Tensor:
     y = torch.empty_like(x)
-    _forward(weight, bias, eps, x.view(-1), gate.view(-1), y.view(-1), thread_count())
+    forward_kernel(weight, bias, eps, x.view(-1), gate.view(-1), y.view(-1), thread_count())
     return y
 
 
 @threaded
-def _forward(
+def forward_kernel(
     weight: ndarray, bias: ndarray, eps: float, x: ndarray, gate: ndarray, y: ndarray, shares: int
 ) -> None:
     for share in prange(shares):

@@ -67,18 +67,19 @@ def _run_forward(tensors: tuple[Tensor, ...], kept_chunks: int) -> tuple[Tensor,
     # Row and column scans run side by side, so each has its own sum.
     y = u.new_empty(2, *u.shape)
     starts = u.new_empty(len(u) * 4, kept_chunks, blocks, log_decay.shape[1] * LANES)
-    shares = min(blocks, -(-thread_count() // (2 * len(u))))
-    _forward(*tensors, y, starts, shares)
+    forward_kernel(*tensors, y, starts, thread_count())
     return y[0] + y[1], starts
 
 
 @threaded
-def _forward(
+def forward_kernel(
     u: ndarray, coefficients: ndarray, step_weight: ndarray, step_bias: ndarray,
-    log_decay: ndarray, skip: ndarray, y: ndarray, starts: ndarray, shares: int,
+    log_decay: ndarray, skip: ndarray, y: ndarray, starts: ndarray, threads: int,
 ) -> None:  # fmt: skip
+    blocks = -(-u.shape[3] // LANES)
+    shares = min(blocks, -(-threads // (2 * len(u))))
     for index in prange(len(u) * 2 * shares):
-        task, blocks = np.int64(index), starts.shape[2]
+        task = np.int64(index)
         image, axis, share = task // (2 * shares), task // shares % 2, task % shares
         for k in range(axis, 4, 2):
             weights = step_weight[k], step_bias[k], log_decay[k], skip[k]

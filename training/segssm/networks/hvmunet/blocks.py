@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from segssm.networks.drop_path import DropPath
 from segssm.networks.hvmunet.high_order import HighOrderSS2D
-from segssm.networks.hvmunet.layers import Depthwise, Norm, linear
+from segssm.networks.hvmunet.layers import Depthwise, Linear, Norm
 from segssm.networks.hvmunet.settings import HVmunetSettings
 
 
@@ -19,8 +19,8 @@ class HVSSBlock(nn.Module):
         self.mixer = HighOrderSS2D(channels, order, settings)
         self.mixer_scale = nn.Parameter(torch.full((channels,), settings.layer_scale))
         self.mlp_norm = Norm(channels)
-        self.expand = linear(channels, 4 * channels)
-        self.reduce = linear(4 * channels, channels)
+        self.expand = Linear(channels, 4 * channels)
+        self.reduce = Linear(4 * channels, channels)
         self.mlp_scale = nn.Parameter(torch.full((channels,), settings.layer_scale))
         self.drop_path = DropPath(drop)
 
@@ -36,12 +36,12 @@ class VSSBlock(nn.Module):
     def __init__(self, channels: int, order: int, drop: float, settings: HVmunetSettings) -> None:
         super().__init__()
         self.norm_in = Norm(channels)
-        self.to_values = linear(channels, channels, bias=False)
-        self.to_gate = linear(channels, channels, bias=False)
+        self.to_values = Linear(channels, channels, bias=False)
+        self.to_gate = Linear(channels, channels, bias=False)
         self.local = Depthwise(channels, silu=True)
         self.mixer = HighOrderSS2D(channels, order, settings)
         self.norm_out = Norm(channels)
-        self.to_output = linear(channels, channels, bias=False)
+        self.to_output = Linear(channels, channels, bias=False)
         self.drop_path = DropPath(drop)
 
     def forward(self, x: Tensor) -> Tensor:

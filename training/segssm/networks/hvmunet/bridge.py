@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from segssm.networks.hvmunet.layers import convolution, linear
+from segssm.networks.hvmunet.layers import Linear, convolution
 
 
 class Bridge(nn.Module):
@@ -15,7 +15,7 @@ class Bridge(nn.Module):
         super().__init__()
         self.spatial = convolution(2, 1, 7, dilation=3)
         self.channel_filter = nn.Parameter(torch.randn(1, 1, 3) * math.sqrt(2 / 3))
-        self.channel_gates = nn.ModuleList(linear(sum(widths), width) for width in widths)
+        self.channel_gates = nn.ModuleList(Linear(sum(widths), width) for width in widths)
 
     def forward(self, skips: Sequence[Tensor]) -> list[Tensor]:
         attended = [skip * self._spatial_gate(skip) for skip in skips]

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from segssm.networks.hvmunet.layers import Depthwise, Norm, linear, pointwise
+from segssm.networks.hvmunet.layers import Depthwise, Linear, Norm, pointwise
 from segssm.networks.hvmunet.settings import HVmunetSettings
 from segssm.networks.hvmunet.ss2d import SS2D
 
@@ -49,7 +49,7 @@ class HighOrderSS2D(nn.Module):
         self.gates = LocalSS2D(sum(self.widths), settings)
         self.widen = nn.ModuleList(pointwise(*pair) for pair in pairwise(self.widths))
         self.mixers = nn.ModuleList(
-            SS2D(width) if settings.order_mixer == "ss2d" else linear(width, width)
+            SS2D(width) if settings.order_mixer == "ss2d" else Linear(width, width)
             for width in self.widths
         )
         self.project_out = pointwise(channels, channels)

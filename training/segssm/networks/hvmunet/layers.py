@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from segssm.kernels.depthwise import depthwise_3x3
+from segssm.kernels.linear import in_kernel_order, linear
 from segssm.kernels.norm import layer_norm
 
 
@@ -35,18 +36,20 @@ class Depthwise(nn.Module):
         return depthwise_3x3(x, self.weight, self.bias, silu=self.silu)
 
 
-def linear(inputs: int, outputs: int, *, bias: bool = True, std: float = 0.02) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs, bias=bias)
-    # The paper's truncation, at ±2, lies a hundred deviations out.
-    nn.init.normal_(layer.weight, std=std)
-    if bias:
-        nn.init.zeros_(layer.bias)
-    return layer
+class Linear(nn.Module):
+    def __init__(self, inputs: int, outputs: int, *, bias: bool = True, std: float = 0.02) -> None:
+        super().__init__()
+        # The paper's truncation, at ±2, lies a hundred deviations out.
+        self.weight = nn.Parameter(in_kernel_order(torch.randn(outputs, inputs) * std))
+        self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
 
 
-def pointwise(inputs: int, outputs: int) -> nn.Linear:
+def pointwise(inputs: int, outputs: int) -> Linear:
     """A 1×1 convolution, which on this layout is a linear layer with other initial values."""
-    return linear(inputs, outputs, std=math.sqrt(2 / outputs))
+    return Linear(inputs, outputs, std=math.sqrt(2 / outputs))
 
 
 def convolution(inputs: int, outputs: int, size: int, dilation: int = 1) -> nn.Conv2d:
