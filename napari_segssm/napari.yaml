@@ -9,6 +9,12 @@ contributions:
     - id: napari-segssm.open_study
       title: Open a study
       python_name: napari_segssm.study_reader:get_reader
+    - id: napari-segssm.read_scan
+      title: Open a scan or its mask
+      python_name: napari_segssm.readers:get_reader
+    - id: napari-segssm.write_labels
+      title: Save a mask
+      python_name: napari_segssm.writers:write_labels
   widgets:
     - command: napari-segssm.workbench
       display_name: Annotate
@@ -16,3 +22,11 @@ contributions:
     - command: napari-segssm.open_study
       filename_patterns: ["*study.sqlite"]
       accepts_directories: true
+    - command: napari-segssm.read_scan
+      filename_patterns: ["*.nii", "*.nii.gz", "*.nrrd", "*.nhdr", "*.dcm", "*.dicom", "*.ima"]
+      accepts_directories: true
+  writers:
+    - command: napari-segssm.write_labels
+      display_name: Mask
+      layer_types: [labels]
+      filename_extensions: [.png, .tif, .tiff, .nii.gz, .nii, .nrrd, .dcm]

@@ -57,7 +57,11 @@ def upright_volume(stored: np.ndarray, path: Path, storage: Storage) -> Image:
     assert storage.affine is not None
     order = AxisOrder.of(storage.affine)
     affine = order.upright_affine(storage.affine, stored.shape)
-    return Image(order.upright(stored), path, spacing_of(affine), affine, storage)
+    step, *in_plane = spacing_of(affine)
+    # Tilted slices lie closer together than the table moved. Volumes need the true distance.
+    distance = abs(float(np.linalg.det(affine))) / (in_plane[0] * in_plane[1])
+    spacing = (distance if distance < step * 0.9999 else step, *in_plane)
+    return Image(order.upright(stored), path, spacing, affine, storage)
 
 
 def as_stored(mask: np.ndarray, like: Image) -> tuple[np.ndarray, np.ndarray]:

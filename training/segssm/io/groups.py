@@ -76,7 +76,9 @@ def _rows(path: Path) -> Iterator[tuple[str, str]]:
             if columns := _columns(header):
                 body = lines[number + 1 :]
                 for row in csv.reader(body, delimiter=delimiter, skipinitialspace=True):
-                    cells = [row[n].strip() if n < len(row) else "" for n in columns]
+                    cells = [
+                        row[n].strip().removeprefix("'") if n < len(row) else "" for n in columns
+                    ]
                     if all(cells):
                         yield cells[0], cells[1]
                 return

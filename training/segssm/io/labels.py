@@ -135,9 +135,11 @@ def _grey_labels(grey: np.ndarray, lossy: bool) -> np.ndarray:
 def _is_soft(grey: np.ndarray, levels: np.ndarray) -> bool:
     """Whether the levels below the top one are an edge or noise, and no classes of their own."""
     top = int(levels[-1])
-    if len(levels) < 3:
-        # Video's black is not quite 0.
-        return len(levels) == 2 and top >= 128 and 1 < levels[0] < top * 0.15
+    if len(levels) == 1:
+        return False
+    if len(levels) == 2:
+        # Video's black is not quite 0, and a conversion can leave white a little under 255.
+        return bool(levels[0] < top * 0.15 and (250 <= top < 255 or (top >= 128 and levels[0] > 1)))
     solid = _solid(grey)
     if len(levels) <= 8:
         from scipy.ndimage import maximum_filter

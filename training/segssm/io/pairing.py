@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from segssm.io.formats import GZIP_MAGIC, MASK_MARK, VOLUME_SUFFIXES, first_bytes, warn
-from segssm.io.layout import mask_target, other_stems, place_of
-from segssm.io.walking import Entry
+from segssm.io.layout import is_structural, mask_target, other_stems, place_of
+from segssm.io.walking import Entry, file_entries
 
 _MARKED_SUFFIXES = (".png", ".tif", ".tiff", *VOLUME_SUFFIXES)
+_MASK_WORD = re.compile(r"(?<![a-z])(labels?|masks?|seg|segmentation)(?![a-z])", re.I)
 _NRRD_BYTES = re.compile(rb"\ntype: (unsigned char|uchar|uint8)")
 # The datatype and bitpix fields, for unsigned bytes.
 _NIFTI_BYTES = b"\x02\0\x08\0"
@@ -25,7 +26,8 @@ class Pairing:
 
 def pair(entries: list[Entry]) -> Pairing:
     """Match by name, never by position. Where two files could be meant, neither is taken."""
-    masks = {entry for entry in entries if _is_certain_mask(entry)}
+    mask_folders = _mask_folders({entry.folders for entry in entries})
+    masks = {entry for entry in entries if _is_certain_mask(entry, entry.folders in mask_folders)}
     index = _ImageIndex([entry for entry in entries if entry not in masks])
     claims: dict[Entry, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -47,6 +49,18 @@ def pair(entries: list[Entry]) -> Pairing:
     return Pairing(images, mask_of, [entry for entry in entries if entry in lone])
 
 
+def is_mask_file(path: Path) -> bool:
+    """Whether a file that is opened by itself is a mask, by its name, folder or header."""
+    entries = file_entries([path], (), named=True) if path.is_file() else []
+    is_among_masks = _is_plain_mask_folder(path.parent.name)
+    return any(
+        _is_certain_mask(entry, is_among_masks)
+        or (entry.suffix in VOLUME_SUFFIXES and _MASK_WORD.search(entry.stem))
+        or _is_byte_volume(entry)
+        for entry in entries
+    )
+
+
 def is_our_mask(path: Path) -> bool:
     return MASK_MARK.encode() in _header_bytes(path)
 
@@ -61,11 +75,26 @@ def _header_bytes(path: Path) -> bytes:
         return b""
 
 
-def _is_certain_mask(entry: Entry) -> bool:
+def _mask_folders(paths: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """A folder "masks" holds masks, but "Polyp masks" only beside "Polyp images"."""
+    with_images = {place_of(path).key for path in paths if not place_of(path).holds_masks}
+    return {
+        path
+        for path in paths
+        if place_of(path).holds_masks
+        and (place_of(path).key in with_images or any(map(_is_plain_mask_folder, path)))
+    }
+
+
+def _is_plain_mask_folder(name: str) -> bool:
+    return is_structural(name) and place_of((name,)).holds_masks
+
+
+def _is_certain_mask(entry: Entry, is_among_masks: bool) -> bool:
     if entry.series:
         return False
     target = mask_target(entry.stem)
-    if entry.segments is not None or place_of(entry.folders).holds_masks or (target and target[1]):
+    if entry.segments is not None or is_among_masks or (target and target[1]):
         return True
     return entry.suffix in _MARKED_SUFFIXES and is_our_mask(entry.path)
 

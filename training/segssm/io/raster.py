@@ -63,7 +63,9 @@ def _several_pictures(count: int) -> InputError:
     return InputError(f"it holds {count} pictures; save each as a file of its own")
 
 
-def _read_with_pillow(path: Path, head: bytes, at_least: int | None = None) -> Raster:
+def _read_with_pillow(
+    path: Path, head: bytes, at_least: int | None = None, page: int = 0
+) -> Raster:
     try:
         picture = PIL.Image.open(path, formats=_FORMATS)
     except PIL.UnidentifiedImageError as error:
@@ -73,6 +75,8 @@ def _read_with_pillow(path: Path, head: bytes, at_least: int | None = None) -> R
             f"it is past the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels"
         ) from error
     with picture:
+        if page:
+            picture.seek(page)
         check_photo_size(*picture.size)
         # An MPO's further frames are previews and depth maps; a TIFF's pages were counted already.
         if picture.format not in ("MPO", "TIFF") and getattr(picture, "n_frames", 1) > 1:
@@ -82,7 +86,9 @@ def _read_with_pillow(path: Path, head: bytes, at_least: int | None = None) -> R
         picture.load()
         # Loading has turned a TIFF already, and removed its tag.
         orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
-        lossy = picture.format in ("JPEG", "MPO", "AVIF")
+        lossy = picture.format in ("JPEG", "MPO", "AVIF") or (
+            picture.format == "WEBP" and b"VP8L" not in first_bytes(path, 8192)
+        )
         if picture.format == "PNG" and head[24] == 16 and picture.mode != "I;16":
             import imagecodecs
 
@@ -122,7 +128,7 @@ def _read_tiff(path: Path) -> Raster:
     with tifffile.TiffFile(path) as tiff:
         if not tiff.pages:
             raise InputError("the file is cut short")
-        page = tiff.pages.first
+        page = max((page.aspage() for page in tiff.pages), key=lambda page: page.size)
         check_photo_size(page.imagewidth, page.imagelength)
         # Smaller pages are previews, or the levels of a pyramid.
         pages = [other for other in tiff.pages if other.keyframe.size >= page.size]
@@ -134,7 +140,7 @@ def _read_tiff(path: Path) -> Raster:
         if max(ends) > tiff.filehandle.size:
             raise InputError("the file is cut short")
         if page.photometric > PHOTOMETRIC.PALETTE:
-            raster = _read_with_pillow(path, b"")
+            raster = _read_with_pillow(path, b"", page=page.index)
             return replace(raster, lossy=page.compression == COMPRESSION.JPEG)
         values = page.asarray().reshape(page.shaped)[:, 0]
         # Samples lie either in separate planes or side by side.

@@ -114,12 +114,12 @@ def _read_picture_mask(path: Path, like: Image | None) -> np.ndarray:
         return labels
     orientation = like.storage.orientation
     # Many tools ignore EXIF, and then draw on the photo as it is stored.
-    if orientation != 1 and raster.orientation == 1 and not is_our_mask(path):
+    if orientation != 1 and raster.orientation == 1:
         turned = turn_upright(labels, orientation)
         if turned.shape == like.shape != labels.shape:
             warn(path, f"it was drawn on {like.path} as stored, so it is turned upright with it")
             return turned
-        if turned.shape == like.shape and not np.array_equal(turned, labels):
+        if turned.shape == like.shape and not (is_our_mask(path) or (turned == labels).all()):
             warn(path, f"it is taken to be drawn on {like.path} upright, not as stored: check it")
     if labels.shape != like.shape:
         raise InputError(

@@ -10,6 +10,7 @@ from segssm.io.formats import DICOM_SUFFIXES, first_bytes, looks_like_dicom, spl
 from segssm.io.layout import natural_key
 
 _LITTER_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin"}
+_LITTER_ENDINGS = ("_superpixels.png", ".csv", ".json")
 # A study often lies among its images, and holds masks and thumbnails of its own.
 _STUDY_DATABASE = "study.sqlite"
 
@@ -31,7 +32,7 @@ class Entry:
 
 def is_litter(name: str) -> bool:
     lower = name.lower()
-    return lower.startswith(".") or lower in _LITTER_NAMES or lower.endswith("_superpixels.png")
+    return lower.startswith(".") or lower in _LITTER_NAMES or lower.endswith(_LITTER_ENDINGS)
 
 
 def walk(root: Path) -> list[Entry]:

@@ -1,7 +1,9 @@
 """Masks to files that line up with their images in other tools."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import PIL.Image
@@ -18,7 +20,7 @@ from segssm.io.reading import read_mask, read_thumbnail
 
 PHOTO_MASK_SUFFIXES = (".png", ".tif", ".tiff")
 SCAN_MASK_SUFFIXES = (*NIFTI_SUFFIXES, ".nrrd", ".dcm")
-_PALETTE = bytes(channel for label in range(256) for channel in label_colour(label))
+_PALETTE = np.array([label_colour(label) for label in range(256)], np.uint8)
 
 
 def write_mask(
@@ -65,6 +67,11 @@ def _checked_labels(mask: np.ndarray, like: Image | None) -> np.ndarray:
 
 
 def _check_replaceable(path: Path, like: Image | None, overwrite: bool) -> None:
+    twin = path.with_suffix("")
+    if path.name.lower().endswith(".nii.gz") and twin.is_file():
+        raise InputError(
+            f"ITK and 3D Slicer would open {twin.name} in its place; choose another name"
+        )
     if not path.exists():
         return
     sources = [like.path, *like.storage.files] if like else []
@@ -72,27 +79,36 @@ def _check_replaceable(path: Path, like: Image | None, overwrite: bool) -> None:
         raise InputError("this is the image itself, which is never replaced")
     if not overwrite:
         raise InputError("it exists already; use --overwrite to replace it")
-    if not is_our_mask(path) and not _reads(read_mask, path) and _reads(read_thumbnail, path):
+    if not is_our_mask(path) and _holds_an_image(path):
         raise InputError("it holds an image and not a mask, so it is never replaced")
 
 
-def _reads(reader: Callable[[Path], object], path: Path) -> bool:
-    try:
-        reader(path)
-    except InputError:
-        return False
-    return True
+def _holds_an_image(path: Path) -> bool:
+    with suppress(InputError):
+        mask = read_mask(path)
+        # A photo with a palette reads as a mask of very many classes.
+        return mask.ndim == 2 and len(np.unique(mask)) > 20
+    with suppress(InputError):
+        return read_thumbnail(path).size > 0
+    return False
 
 
 def _write_picture(path: Path, mask: np.ndarray, suffix: str) -> None:
-    picture = PIL.Image.fromarray(mask)
-    picture.putpalette(_PALETTE)
     if suffix == ".png":
-        text = PngInfo()
+        picture, text = PIL.Image.fromarray(mask), PngInfo()
+        picture.putpalette(_PALETTE.tobytes())
         text.add_text("Software", MASK_MARK)
         picture.save(path, "PNG", pnginfo=text, compress_level=3)
     else:
-        picture.save(path, "TIFF", compression="tiff_adobe_deflate", software=MASK_MARK)
+        import tifffile
+
+        colours = _PALETTE.T * np.uint16(257)
+        options: dict[str, Any] = {
+            "compression": "zlib",
+            "description": MASK_MARK,
+            "metadata": None,
+        }
+        tifffile.imwrite(path, mask, photometric="palette", colormap=colours, **options)
 
 
 def _write_volume(
