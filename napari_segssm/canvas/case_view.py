@@ -9,15 +9,16 @@ from napari.layers import Image as ImageLayer
 from napari.layers import Layer
 from napari.utils import Colormap
 from psygnal import Signal
+from qtpy.QtCore import QTimer
 
 from napari_segssm.canvas.host import canvas_widget
 from napari_segssm.canvas.mask_layer import Labels
-from napari_segssm.canvas.scan_view import WINDOWS, ScanView
+from napari_segssm.canvas.scan_view import PLANES, WINDOWS, ScanView
 from napari_segssm.state.document import Document
 from segssm.inference.cleanup import bounding_box
 
 _FILL_OPACITY = 0.35
-_DOUBT_COLOURS = Colormap([[1, 0.9, 0, 0], [1, 0.9, 0, 0.9]], name="segssm doubt")
+_DOUBT_COLOURS = Colormap([[1, 0.9, 0, 0], [1, 0.9, 0, 0.7]], name="segssm doubt")
 
 
 class CaseView:
@@ -142,6 +143,7 @@ class CaseView:
                 layer = ImageLayer(doubt, name="Uncertainty", units=self.mask.units, **options)
                 self.doubt = self._add(layer)
                 self.doubt.interpolation2d = "linear"
+                self.viewer.layers.selection.active = self.mask
             self.doubt.data = doubt
             self.doubt.scale = scale
             # Layers are placed by their first pixel's centre, and this one's pixels are larger.
@@ -195,6 +197,7 @@ class CaseView:
         mask.events.selected_label.connect(self._follow_layer)
         mask.events.brush_size.connect(self._follow_brush)
         if image.is_volume:
+            self.picture.axis_labels = tuple(f"{plane} slice" for plane in PLANES)
             self.scan = ScanView(self.viewer)
         self.mask_layer_made.emit(mask)
 
@@ -254,8 +257,12 @@ class CaseView:
 
     def _keep_mask_active(self) -> None:
         """Painting and undo only work on the active layer."""
+        # napari is still in the middle of selecting.
+        QTimer.singleShot(0, self._activate_mask)
+
+    def _activate_mask(self) -> None:
         active = self.viewer.layers.selection.active
-        if self.mask in self.viewer.layers and active is not self.mask and active in self.layers:
+        if active in (None, self.picture, self.doubt) and self.document and not self.lost_a_layer:
             self.viewer.layers.selection.active = self.mask
 
     def _announce(self) -> None:

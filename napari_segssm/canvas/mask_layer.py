@@ -49,6 +49,15 @@ class Labels(napari.layers.Labels):
         if document:
             document.rewritten.connect(self._redraw)
 
+    @property
+    def help(self) -> str:
+        """napari's hints in the status bar name keys that mean something else here."""
+        return ""
+
+    @help.setter
+    def help(self, text: str) -> None:
+        pass
+
     def undo(self) -> None:
         if self.document:
             self.document.undo()
@@ -80,7 +89,7 @@ class Labels(napari.layers.Labels):
         if self.document and self.data is not self.document.mask:
             given, self.data = self.data, self.document.mask
             if given.shape == self.document.mask.shape:
-                self.document.replace(given)
+                self.document.edit(given)
 
     def _refuse_transform(self) -> None:
         # It would move the mask on screen but not in what is saved.

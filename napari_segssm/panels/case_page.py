@@ -21,7 +21,7 @@ from napari_segssm.panels.review_bar import ReviewBar, SaveBar
 from napari_segssm.panels.study_panel import StudyPanel
 from napari_segssm.panels.tidy_tools import TidyTools
 from napari_segssm.panels.view_options import ViewOptions
-from napari_segssm.panels.widgets import Panel, column, scrolling
+from napari_segssm.panels.widgets import Panel, column, label, scrolling
 from napari_segssm.panels.worklist_panel import WorklistPanel
 from napari_segssm.state.image_session import ImageSession
 from napari_segssm.state.session import Session
@@ -39,9 +39,9 @@ class CasePage(Panel):
         self._keys = Keys(commands)
         tools = scrolling(
             ModelPicker(commands),
-            DrawingTools(commands),
-            TidyTools(commands),
-            ViewOptions(commands),
+            column(label("Correct by hand", "heading"), DrawingTools(commands), spacing=2),
+            column(label("Adjust the whole outline", "heading"), TidyTools(commands), spacing=2),
+            column(label("View", "heading"), ViewOptions(commands), spacing=2),
             Measurements(session),
             None,
         )
@@ -70,10 +70,10 @@ class CasePage(Panel):
         self.view.set_classes(self.session.classes)
         self.view.update_doubt()
         document = self.session.document
-        if document and not self._drafted and document.origin.kind != "empty":
+        if document and document.draft and not self._drafted:
             # A scan's draft comes late, and the user is still on an arbitrary slice.
             self._drafted = True
-            if document.origin.kind == "draft" and document.draft and not self.view.has_moved:
+            if document.untouched and not self.view.has_moved:
                 self.view.go_to_mask()
         for panel in self._panels:
             if panel.isVisibleTo(self):

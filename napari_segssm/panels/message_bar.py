@@ -14,8 +14,7 @@ _BREAKABLE = str.maketrans({"/": "/\u200b", "\\": "\\\u200b", "_": "_\u200b"})
 
 class _Activity(NamedTuple):
     text: str
-    # None while there is no telling.
-    fraction: float | None
+    fraction: float
     cancel: Callable[[], None]
 
 
@@ -26,6 +25,7 @@ class MessageBar(Panel):
         self.message = label(wrap=True)
         self.message.setToolTip("Click to dismiss")
         self.doing = label(wrap=True)
+        # Never Qt's busy animation: without a GPU, each frame of it redraws the whole canvas.
         self._bar = QProgressBar(textVisible=False)
         self.cancel = button("Cancel", self._cancel)
         self._progress = QWidget()
@@ -49,8 +49,7 @@ class MessageBar(Panel):
         self._progress.setVisible(activity is not None)
         if activity:
             self.doing.setText(activity.text)
-            self._bar.setMaximum(0 if activity.fraction is None else 1000)
-            self._bar.setValue(round(1000 * (activity.fraction or 0)))
+            self._bar.setValue(round(100 * activity.fraction))
 
     def mousePressEvent(self, event: object) -> None:
         self._workspace.services.tell("")
@@ -63,11 +62,11 @@ class MessageBar(Panel):
         session = self._workspace.session
         if task := self._workspace.services.task:
             count = f" {task.done} of {task.total}" if task.total > 1 else ""
-            fraction = task.done / task.total if task.total else None
+            fraction = task.done / max(task.total, 1)
             return _Activity(task.title + count, fraction, lambda: setattr(task, "cancelled", True))
         if session and session.is_drafting:
             job = session.drafter.running
-            fraction = job.fraction if job and job.urgent and job.fraction else None
+            fraction = job.fraction if job and job.urgent else 0
             return _Activity("The model is drafting…", fraction, session.stop_drafting)
         if isinstance(session, StudySession) and (batch := session.batch):
             text = f"Segmenting all: {batch.done} of {batch.total}"

@@ -18,11 +18,9 @@ class ModelPicker(Panel):
         self._view = commands.view
         self.choice = Choice(self._on_pick)
         self.segment = button("Segment", commands.segment, "Ask the model for a draft (R)")
-        self.segment_slice = button(
-            "This slice", commands.segment_slice, "Segment only the slice on show (Shift+R)"
-        )
-        picker = row(label("Model"), self.choice, self.segment, self.segment_slice)
-        self.setLayout(column(picker))
+        self.segment_slice = button("Segment this slice", commands.segment_slice, "Shift+R")
+        picker = row(label("Model"), self.choice)
+        self.setLayout(column(picker, row(self.segment, self.segment_slice)))
 
     def refresh(self) -> None:
         session, model = self._session, self._session.model
@@ -32,6 +30,7 @@ class ModelPicker(Panel):
         self.choice.setToolTip(plain_tip(model.card.describe()) if model else "")
         for each in (self.segment, self.segment_slice):
             each.setEnabled(bool(model and session.document))
+        self.segment.setText("Segment whole scan" if self._view.scan else "Segment")
         self.segment_slice.setVisible(self._view.scan is not None)
 
     def _on_pick(self, value: Path | str | None) -> None:

@@ -42,7 +42,7 @@ class NewStudyPage(Panel):
             column(
                 label("What will you outline?", "heading"),
                 self.classes,
-                label("Put commas between several, such as: liver, spleen", "quiet", wrap=True),
+                label("For several, use commas: liver, spleen", "quiet", wrap=True),
             ),
             column(
                 label("Keep my work in", "heading"),

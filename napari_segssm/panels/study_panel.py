@@ -10,6 +10,7 @@ from napari_segssm.panels.text_field import TextField
 from napari_segssm.panels.widgets import Panel, button, column, label, plain_tip, row
 from napari_segssm.state.study_session import StudySession
 from napari_segssm.state.workspace import trouble_with
+from segssm.study import STATUSES
 from segssm.study.adding import Added
 
 
@@ -45,7 +46,7 @@ class StudyPanel(Panel):
 
     def refresh(self) -> None:
         worklist = self._session.worklist
-        counts = (f"{count:,} {status}" for status, count in worklist.counts.items() if count)
+        counts = (f"{n:,} {status}" for status in STATUSES if (n := worklist.counts[status]))
         self.counts.setText(", ".join(counts))
         self._classes.setText(", ".join(self._session.classes.values()))
         groups = [case.group for case in worklist.cases.values()]

@@ -35,6 +35,7 @@ def style_sheet(theme_name: str) -> str:
         QToolButton:hover {{ background: {theme.highlight}; }}
         QToolButton:checked {{ background: {theme.current}; }}
         QListView#list {{ background: {theme.foreground}; }}
+        QListWidget#list::item {{ padding: 3px; }}
         QListView#list::item:selected {{ background: {theme.current}; }}
         QProgressBar {{ background: {theme.primary}; border: 0; max-height: 6px; }}
         QProgressBar::chunk {{ background: #239b56; }}

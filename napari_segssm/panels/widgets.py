@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
-from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtCore import QSignalBlocker, QSize, Qt
 from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import (
     QBoxLayout,
@@ -124,12 +124,18 @@ def column(*items: Item, spacing: int = 4) -> QVBoxLayout:
     return _fill(QVBoxLayout(), items, spacing)
 
 
+class _ScrollingColumn(QScrollArea):
+    def minimumSizeHint(self) -> QSize:
+        """As wide as its contents need in the user's font, since it never scrolls sideways."""
+        return QSize(self.widget().minimumSizeHint().width(), super().minimumSizeHint().height())
+
+
 def scrolling(*items: Item) -> QScrollArea:
     """A column that scrolls when the screen is too small for it."""
     inner = QWidget()
     inner.setLayout(column(*items, spacing=8))
     inner.layout().setContentsMargins(4, 6, 4, 4)
-    area = QScrollArea(widgetResizable=True)
+    area = _ScrollingColumn(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(inner)

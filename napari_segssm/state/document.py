@@ -1,8 +1,8 @@
 """One open image, its mask and the undo history of that mask."""
 
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from psygnal import Signal
@@ -14,18 +14,17 @@ from segssm.io import Image
 UNDO_STEPS = 200
 UNDO_BYTES = 200_000_000
 
-Kind = Literal["empty", "draft", "edited", "imported", "restored"]
-
 
 @dataclass(frozen=True, eq=False)
 class Origin:
     """How a mask came to be. It is undone and redone with the pixels."""
 
-    kind: Kind = "empty"
     # The name of the model whose draft the mask began as.
     model: str | None = None
+    # The slices that a person changed. A photo is slice 0.
+    hand: frozenset[int] = frozenset()
     threshold: float = 0.5
-    # Packed bits: the pixels that were corrected by hand when the threshold last moved.
+    # Packed bits: the pixels that the threshold must leave alone.
     pinned: np.ndarray | None = None
 
 
@@ -37,6 +36,11 @@ class _Step:
     pixels: np.ndarray
     origin: Origin
     gesture: object = None
+
+
+def planes(mask: np.ndarray) -> np.ndarray:
+    """A view of a scan's axial slices, or of a photo as one slice."""
+    return mask.reshape(-1, *mask.shape[-2:])
 
 
 class Document:
@@ -54,8 +58,8 @@ class Document:
         self.origin = origin or Origin()
         # The current model's answer, whether or not the mask follows it.
         self.draft: Draft | None = None
-        # Someone approved some of it, which makes even an unchanged draft their work.
-        self.reviewed = False
+        # Slices that were approved, which makes even an unchanged draft somebody's work.
+        self.reviewed: set[int] = set()
         self.version = 0
         self.painting = False
         self._settled = self.mask.copy()
@@ -63,11 +67,18 @@ class Document:
         self._redo: deque[_Step] = deque()
 
     @property
+    def slices(self) -> range:
+        return range(len(planes(self.mask)))
+
+    @property
+    def protected(self) -> frozenset[int]:
+        """The slices that hold a person's work."""
+        return self.origin.hand | self.reviewed
+
+    @property
     def untouched(self) -> bool:
         """Whether a new draft can take the mask's place without losing anybody's work."""
-        if self.painting or self.reviewed or self._redo:
-            return False
-        return self.origin.kind in ("empty", "draft")
+        return not (self.painting or self.protected or self._redo)
 
     @property
     def can_undo(self) -> bool:
@@ -85,32 +96,33 @@ class Document:
     def settle(self) -> None:
         """Make whatever was painted since the last step into one undo step."""
         self.painting = False
-        self._record(replace(self.origin, kind="edited"))
+        if self._record(self.origin):
+            self.changed.emit()
 
-    def snapshot(self) -> tuple[np.ndarray, Origin]:
-        """The mask as it is now, even in the middle of a stroke."""
-        origin = replace(self.origin, kind="edited") if self.painting else self.origin
-        return self.mask.copy(), origin
-
-    def replace(
-        self, mask: np.ndarray, origin: Origin | None = None, *, gesture: object = None
-    ) -> bool:
-        """Change the mask in one undo step, and say whether any pixel changed.
+    def edit(self, mask: np.ndarray, origin: Origin | None = None, gesture: object = None) -> bool:
+        """Make a person's change as one undo step, and say whether any pixel changed.
 
         Successive changes with the same `gesture`, such as one drag of a slider, share a step.
         """
         self.settle()
         if gesture is not None and self._undo and self._undo[-1].gesture is gesture:
             self._swap(self._undo.pop())
-            self.version += 1
         self.mask[...] = mask
-        changed = self._record(origin or replace(self.origin, kind="edited"), gesture)
-        if not changed and origin is not None:
+        if not (changed := self._record(origin or self.origin, gesture)) and gesture is None:
+            return False
+        if origin and not changed:
             self.origin = origin
-            self.version += 1
-            self.changed.emit()
-        self.rewritten.emit()
+        self._rewrote()
         return changed
+
+    def take_draft(self, mask: np.ndarray, model: str, slices: Collection[int]) -> None:
+        """Make the model's change as one undo step. `slices` are now the model's alone."""
+        self.settle()
+        origin = Origin(model, self.origin.hand.difference(slices))
+        self.mask[...] = mask
+        self._record(origin)
+        self.origin = origin
+        self._rewrote()
 
     def undo(self) -> None:
         self._travel(self._undo, self._redo)
@@ -122,9 +134,12 @@ class Document:
         self.settle()
         if source:
             target.append(self._swap(source.pop()))
-            self.version += 1
-            self.rewritten.emit()
-            self.changed.emit()
+            self._rewrote()
+
+    def _rewrote(self) -> None:
+        self.version += 1
+        self.rewritten.emit()
+        self.changed.emit()
 
     def _swap(self, step: _Step) -> _Step:
         opposite = _Step(step.box, self.mask[step.box].copy(), self.origin)
@@ -133,14 +148,17 @@ class Document:
         return opposite
 
     def _record(self, origin: Origin, gesture: object = None) -> bool:
-        if (box := bounding_box(self.mask != self._settled)) is None:
+        differs = self.mask != self._settled
+        slices = np.flatnonzero(planes(differs).any((1, 2))).tolist()
+        if not slices:
             return False
+        box = bounding_box(differs)
+        assert box is not None
         self._undo.append(_Step(box, self._settled[box].copy(), self.origin, gesture))
         self._redo.clear()
         while len(self._undo) > 1 and sum(step.pixels.nbytes for step in self._undo) > UNDO_BYTES:
             self._undo.popleft()
         self._settled[box] = self.mask[box]
-        self.origin = origin
+        self.origin = replace(origin, hand=origin.hand.union(slices))
         self.version += 1
-        self.changed.emit()
         return True

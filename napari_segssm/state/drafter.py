@@ -7,10 +7,11 @@ from typing import Any
 from psygnal import Signal
 
 from napari_segssm.state.lane import Lane
-from napari_segssm.state.models import ModelChoice, match_labels
+from napari_segssm.state.models import ModelChoice
 from napari_segssm.state.services import Services
 from segssm.inference.draft import Draft
 from segssm.io import Image
+from segssm.study.labels import match_labels
 from segssm.worker.client import CancelledError
 
 

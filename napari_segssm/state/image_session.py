@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from napari_segssm.state.autosave import Write
-from napari_segssm.state.document import Document, Origin
+from napari_segssm.state.document import Document
 from napari_segssm.state.models import ModelChoice, starters
 from napari_segssm.state.services import Services
 from napari_segssm.state.session import Session
@@ -30,8 +28,10 @@ class OpenedImage:
     def prepare(cls, name: str, image: Image) -> "OpenedImage":
         """Slow on a large image, and safe on a background thread."""
         spare = SpareMask(image_fingerprint(image), image.shape)
-        mask = spare.load()
-        return cls(name, Document(image, mask, None if mask is None else Origin("edited")), spare)
+        document = Document(image)
+        if (mask := spare.load()) is not None:
+            document.edit(mask)
+        return cls(name, document, spare)
 
 
 class ImageSession(Session):
@@ -51,7 +51,7 @@ class ImageSession(Session):
         if last := preferences().get(self._preference):
             with suppress(InputError):
                 self._adopt(ModelChoice.read(Path(last)))
-        if opened.document.origin.kind == "edited":
+        if opened.document.can_undo:
             services.tell("Your unsaved corrections to this image were brought back.")
 
     @property
@@ -107,7 +107,7 @@ class ImageSession(Session):
         self.classes = self.classes or {1: "object"}
         self._use(model)
 
-    def _write(self, document: Document, mask: np.ndarray, origin: Origin) -> None:
-        by_hand = origin.kind not in ("empty", "draft")
-        work = partial(self._spare.keep, mask) if by_hand else self._spare.discard
+    def _write(self, document: Document) -> None:
+        by_hand = document.painting or document.origin.hand
+        work = partial(self._spare.keep, document.mask.copy()) if by_hand else self._spare.discard
         self.autosave.add(Write(work, rescue=lambda: None, replaceable=True))

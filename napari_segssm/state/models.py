@@ -1,6 +1,5 @@
 """The models on offer, and how their classes map onto the user's."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,17 +50,3 @@ def import_checkpoint(worker: Worker, checkpoint: Path, task: Task, **settings: 
     worker.call("import_checkpoint", checkpoint=str(checkpoint), out=str(out), **settings)
     task.progress(1, 1)
     return out
-
-
-def match_labels(model: Mapping[int, str], wanted: Mapping[int, str]) -> dict[int, int]:
-    """The user's label for each of a model's; 0 for a class that they do not have.
-
-    Names decide first, since a study may well call the liver 1 and the spleen 2.
-    """
-    by_name = {name.casefold(): label for label, name in wanted.items()}
-    matched = {label: by_name.get(name.casefold(), 0) for label, name in model.items()}
-    if any(matched.values()):
-        return matched
-    if len(model) == 1:
-        return dict.fromkeys(model, min(wanted))
-    return {label: label if label in wanted else 0 for label in model}

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from napari_segssm.state.document import Origin
+from napari_segssm.state.session import NOT_READY
 from napari_segssm.state.study_session import StudySession
 from segssm.study import Revision, Status
 
@@ -24,15 +25,15 @@ def approve(session: StudySession, index: int | None = None, *, empty: bool = Fa
     if empty:
         mask = document.mask.copy()
         mask[part] = 0
-        document.replace(mask, replace(document.origin, kind="edited"))
+        document.edit(mask)
     elif session.is_drafting and not document.mask[part].any():
-        session.services.tell("The draft is not ready yet.")
+        session.services.tell(NOT_READY)
         return False
     elif index is None and not document.mask.any():
         session.services.tell("Nothing is outlined. If that is right, press “Nothing here”.")
         return False
     session.flush()
-    document.reviewed = True
+    document.reviewed.update(document.slices if index is None else [index])
     slices = None if index is None else [index]
     session.write(
         case, partial(session.study.masks.approve, case, document.mask.copy(), slices=slices)
@@ -61,7 +62,7 @@ def restore(session: StudySession, revision: Revision) -> None:
         if document is None or document is not session.document or mask is None:
             return
         session.flush()
-        document.replace(mask, Origin("restored", revision.model))
+        document.edit(mask, Origin(revision.model, document.origin.hand))
         session.mark_saved(document)
         work = partial(masks.restore, revision.case, revision.number)
         session.write_mask(revision.case, mask, work)

@@ -1,7 +1,7 @@
 """What working on a study and on a single image have in common: drafts, corrections, saving."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary, WeakSet
@@ -10,13 +10,16 @@ import numpy as np
 from psygnal import Signal
 
 from napari_segssm.state.autosave import Autosave
-from napari_segssm.state.document import Document, Origin
+from napari_segssm.state.document import Document, planes
 from napari_segssm.state.drafter import Drafter, Job
 from napari_segssm.state.lane import Lane
-from napari_segssm.state.models import ModelChoice, match_labels
+from napari_segssm.state.models import ModelChoice
 from napari_segssm.state.services import Services
 from napari_segssm.state.threshold import Threshold
 from segssm.inference.draft import Draft
+from segssm.study.labels import match_labels
+
+NOT_READY = "The draft is not ready yet."
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Session:
     def is_drafting(self) -> bool:
         """Whether the user is waiting for a draft of the open case."""
         document = self.document
-        waiting = document and document.untouched and document.origin.kind == "empty"
+        waiting = document and document.untouched and not document.origin.model
         return bool(self._request or (waiting and self._lacks_draft(document)))
 
     @property
@@ -91,7 +94,7 @@ class Session:
     def save(self, document: Document) -> None:
         if document.version != self._saved.get(document, 0):
             self.mark_saved(document)
-            self._write(document, *document.snapshot())
+            self._write(document)
 
     def mark_saved(self, document: Document) -> None:
         """The caller is saving this version in a way of its own."""
@@ -103,16 +106,18 @@ class Session:
         if document is None or self.model is None:
             return False
         document.settle()
-        if not document.reviewed and document.origin.kind in ("empty", "draft"):
-            return False
-        part = slice(None) if index is None else index
-        if document.draft is None:
-            return bool(document.mask[part].any())
-        mask = document.mask[part]
-        return bool(mask.any()) and not np.array_equal(mask, document.draft.mask[part])
+        at_stake = list(document.protected.intersection(_targets(document, index)))
+        if document.draft is None or not at_stake:
+            return bool(at_stake)
+        return not np.array_equal(
+            *(planes(m)[at_stake] for m in (document.mask, document.draft.mask))
+        )
 
     def segment(self, index: int | None = None) -> None:
-        """Put the model's draft in the mask, or in one axial slice, as one undo step."""
+        """Put the model's draft in the mask, or in one axial slice, as one undo step.
+
+        In a whole scan, the slices that a person worked on stay as they are, unless all are such.
+        """
         if self.document is None:
             return
         if self.model is None:
@@ -135,7 +140,7 @@ class Session:
     def tidy(self, operation: Callable[[np.ndarray, int | None], np.ndarray], label: int) -> None:
         """Apply one of `segssm.inference.cleanup`'s functions to a class."""
         document = self.document
-        if document and not document.replace(operation(document.mask, label or None)):
+        if document and not document.edit(operation(document.mask, label or None)):
             self.services.tell("There was nothing to change.")
 
     def close(self) -> None:
@@ -146,11 +151,11 @@ class Session:
         self.chores.close()
         self.autosave.close()
 
-    def _write(self, document: Document, mask: np.ndarray, origin: Origin) -> None:
+    def _write(self, document: Document) -> None:
         raise NotImplementedError
 
-    def _write_draft(self, document: Document, draft: Draft, index: int | None) -> None:
-        """The mask, or one slice of it, has just become exactly the model's."""
+    def _write_draft(self, document: Document, draft: Draft, slices: list[int]) -> None:
+        """`slices` of the mask have just become exactly the model's."""
         self.save(document)
 
     def _documents(self) -> list[Document]:
@@ -231,27 +236,40 @@ class Session:
 
     def _apply(self, document: Document, draft: Draft, index: int | None) -> None:
         assert self.model
-        document.settle()
         self.save(document)
-        drafted = set(match_labels(self.model.card.classes, self.classes).values())
-        part = slice(None) if index is None else index
+        targets = _targets(document, index)
         mask = document.mask.copy()
-        mask[part] = draft.mask[part]
-        pure = True
-        if document.origin.kind not in ("empty", "draft"):
+        drafted = match_labels(self.model.card.classes, self.classes).values()
+        others, pure = list(self.classes.keys() - drafted), []
+        for target in targets:
+            before, after = planes(document.mask)[target], planes(mask)[target]
+            after[...] = planes(draft.mask)[target]
             # Classes that this model knows nothing of stay as they were drawn.
-            for label in self.classes.keys() - drafted:
-                region = document.mask[part] == label
-                mask[part][region] = label
-                pure &= not region.any()
-        origin = Origin("draft", self.model.name)
-        if not pure or (index is not None and document.origin.kind not in ("empty", "draft")):
-            origin = replace(origin, kind="edited")
-        document.replace(mask, origin)
-        if pure:
-            self._write_draft(document, draft, index)
-        if document is self.document and not draft.mask[part].any():
+            if others and target in document.protected and (kept := np.isin(before, others)).any():
+                after[kept] = before[kept]
+            else:
+                pure.append(target)
+        document.take_draft(mask, self.model.name, pure)
+        if len(pure) == len(targets):
+            self._write_draft(document, draft, pure)
+        if document is self.document:
+            self._comment(draft, index, len(document.slices) - len(targets))
+
+    def _comment(self, draft: Draft, index: int | None, left: int) -> None:
+        if not draft.mask[slice(None) if index is None else index].any():
             self.services.tell("The model found nothing here.")
+        elif index is None and left:
+            self.services.tell(f"The slices that you worked on ({left}) were left as they are.")
+        elif self.services.message == NOT_READY:
+            self.services.tell("")
 
     def _announce(self) -> None:
         self.changed.emit()
+
+
+def _targets(document: Document, index: int | None) -> list[int]:
+    """The slices that a draft may go into."""
+    if index is not None:
+        return [index]
+    protected = document.protected
+    return [each for each in document.slices if each not in protected] or list(document.slices)

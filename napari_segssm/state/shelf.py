@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from psygnal import Signal
 
 from napari_segssm.state.document import Document, Origin
@@ -74,12 +73,11 @@ def _read(study: Study, case: int) -> Document:
     image = study.images.read(case)
     record = study.case(case)
     mask = study.masks.load(case, record.revision) if record.revision else None
-    origin = Origin()
-    if mask is not None:
-        origin = Origin("edited" if study.masks.protected_slices(case) else "draft", record.model)
-    document = Document(image, mask, origin)
-    document.reviewed = record.approved_slices > 0
+    document = Document(
+        image, mask, Origin(record.model, frozenset(study.masks.protected_slices(case)))
+    )
+    document.reviewed = set(study.masks.approvals(case))
     rescued = spare_mask(study, case).load()
-    if rescued is not None and not np.array_equal(rescued, document.mask):
-        document.replace(rescued)
+    if rescued is not None:
+        document.edit(rescued)
     return document

@@ -11,7 +11,7 @@ import numpy as np
 
 from napari_segssm.state.autosave import Write
 from napari_segssm.state.batch import Batch
-from napari_segssm.state.document import Document, Origin
+from napari_segssm.state.document import Document
 from napari_segssm.state.drafter import Job
 from napari_segssm.state.models import ModelChoice, starters
 from napari_segssm.state.services import Services, Task
@@ -208,29 +208,26 @@ class StudySession(Session):
             self.batch = None
         return job
 
-    def _write(self, document: Document, mask: np.ndarray, origin: Origin) -> None:
-        case, masks = self._shelf.case_of(document), self.study.masks
-        if origin.kind == "draft" and origin.model:
+    def _write(self, document: Document) -> None:
+        case, masks, origin = self._shelf.case_of(document), self.study.masks, document.origin
+        mask, by_hand = document.mask.copy(), bool(document.painting or origin.hand)
+        work = partial(masks.save_edit, case, mask)
+        if origin.model and not by_hand:
             # Undo has led back to the untouched draft.
-            work = partial(masks.save_draft, model=origin.model, replace_hand_work=True)
-        else:
-            work = partial(masks.save_edit)
-        self.write_mask(case, mask, partial(work, case, mask), replaceable=origin.kind == "edited")
+            work = partial(masks.save_draft, case, mask, model=origin.model, replace_hand_work=True)
+        self.write_mask(case, mask, work, replaceable=by_hand)
 
-    def _write_draft(self, document: Document, draft: Draft, index: int | None) -> None:
-        assert self.model
+    def _write_draft(self, document: Document, draft: Draft, slices: list[int]) -> None:
         self.mark_saved(document)
         case, mask = self._shelf.case_of(document), document.mask.copy()
         work = partial(
             self.study.masks.save_draft,
-            case,
-            mask,
-            model=self.model.name,
+            model=document.origin.model or "",
             uncertainty=draft.uncertainty,
-            slices=None if index is None else [index],
+            slices=slices,
             replace_hand_work=True,
         )
-        self.write_mask(case, mask, work)
+        self.write_mask(case, mask, partial(work, case, mask))
 
     def write_mask(
         self, case: int, mask: np.ndarray, work: Callable[[], Any], *, replaceable: bool = False

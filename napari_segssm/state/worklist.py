@@ -1,40 +1,42 @@
 """A study's cases in the order, and under the filter, that the user works through them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
-
-from psygnal import Signal
 
 from segssm.study import Status, StudyCase
 
 TO_DO: tuple[Status, ...] = ("new", "draft", "edited")
 
+Arrangement = Callable[[list[StudyCase]], list[StudyCase]]
+
 
 class Worklist:
-    # `shown` holds other cases.
-    rearranged = Signal()
-    # One case's record changed.
-    updated = Signal(int)
-
     def __init__(self, cases: list[StudyCase]) -> None:
         self.statuses: tuple[Status, ...] | None = None
         self.search = ""
+        self._arrangement: Arrangement | None = None
         self.reset(cases)
 
     def reset(self, cases: list[StudyCase]) -> None:
-        """Take `cases`, in their order."""
+        cases = sorted(cases, key=lambda case: case.id)
+        if self._arrangement:
+            cases = self._arrangement(cases)
         self.cases = {case.id: case for case in cases}
         self.counts = Counter(case.status for case in cases)
         self._order = list(self.cases)
         self._places = {case: place for place, case in enumerate(self._order)}
         self.narrow(self.statuses, self.search)
 
+    def arrange(self, arrangement: Arrangement | None) -> None:
+        """Order the cases by `arrangement`, now and at each `reset`; None is the order added."""
+        self._arrangement = arrangement
+        self.reset(list(self.cases.values()))
+
     def narrow(self, statuses: tuple[Status, ...] | None, search: str) -> None:
         """Show only cases with one of `statuses`, and `search` in their name, group or note."""
         self.statuses, self.search = statuses, search.strip().casefold()
         self.shown = [case.id for case in self.cases.values() if self._passes(case)]
-        self.rearranged.emit()
 
     def update(self, case: StudyCase) -> None:
         before, self.cases[case.id] = self.cases[case.id], case
@@ -42,7 +44,6 @@ class Worklist:
         self.counts[case.status] += 1
         if self._passes(before) != self._passes(case):
             self.narrow(self.statuses, self.search)
-        self.updated.emit(case.id)
 
     def place(self, case: int) -> int:
         return self._places[case]
