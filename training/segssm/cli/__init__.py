@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from segssm.cli import doctor, evaluate, gui, models, predict, study, train
+from segssm.cli import doctor, evaluate, gui, improve, models, predict, study, train
 from segssm.cli.console import report_error, report_warning
 from segssm.errors import InputError, InputWarning
 
@@ -20,6 +20,7 @@ app.command()(gui.gui)
 app.command()(predict.predict)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+study.app.add_typer(improve.app)
 app.add_typer(study.app, name="study")
 app.add_typer(models.app, name="models")
 app.command()(doctor.doctor)

@@ -16,7 +16,7 @@ from segssm.errors import InputError
 if TYPE_CHECKING:
     from segssm.study import Study, StudyCase
 
-app = typer.Typer(help="Make, inspect and export studies.", no_args_is_help=True)
+app = typer.Typer(help="Make and export studies, and improve their models.", no_args_is_help=True)
 
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 MasksOption = Annotated[
@@ -136,7 +136,7 @@ def relink(
 
     with Study.open(folder) as study:
         console.print(f"Relinked {len(study.images.relink(images))} images")
-        _fail_on([f"{study.case(case).image}: still missing" for case in study.images.missing()])
+        fail_on([f"{study.case(case).image}: still missing" for case in study.images.missing()])
 
 
 @app.command()
@@ -170,7 +170,7 @@ def export(
     console.print(f"Exported {result.masks} cases to {', '.join(map(str, result.paths))}")
     if result.unapproved:
         console.print(f"Left out {result.unapproved} masks that are not wholly approved")
-    _fail_on(result.problems)
+    fail_on(result.problems)
 
 
 def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> None:
@@ -188,7 +188,7 @@ def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> Non
     console.print(f"Added {len(new)} images and {added.masks} masks{known}")
     if ungrouped := sum(c.id in new and not (c.group or c.id in groups) for c in cases):
         console.print(f"{ungrouped} have no patient or video, so each is taken for its own")
-    _fail_on(added.problems)
+    fail_on(added.problems)
 
 
 def _groups(cases: list[StudyCase], rule: str | None) -> dict[int, str]:
@@ -214,7 +214,7 @@ def _parse_classes(texts: list[str]) -> dict[int, str]:
     return classes
 
 
-def _fail_on(problems: list[str]) -> None:
+def fail_on(problems: list[str]) -> None:
     for problem in problems:
         report_error(problem)
     if problems:

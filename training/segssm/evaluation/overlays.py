@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ import PIL.Image
 from segssm.evaluation.predictions import Sample
 from segssm.evaluation.scores import CaseScore
 from segssm.inference.preprocessing import Preprocessing, resize_plane
+from segssm.io import Image
 from segssm.io.reading import SOFT_TISSUE_WINDOW
 
 LONGEST_SIDE = 480
@@ -63,25 +64,39 @@ def _dice(score: CaseScore) -> float:
 
 def _overlay(score: CaseScore, sample: Sample) -> Overlay:
     assert sample.predicted is not None
-    pixels, truth, index = sample.image.pixels, sample.truth, None
+    truth, index = sample.truth, None
     predicted = sample.predicted * np.isin(sample.predicted, list(score.classes), kind="sort")
     if sample.image.is_volume:
-        index = _telling_slice(predicted, truth, sample.case.slices or range(len(truth)))
-        pixels, truth, predicted = pixels[index], truth[index], predicted[index]
-    extent = np.multiply(truth.shape, (sample.image.spacing or (1, 1))[-2:])
-    rows, columns = (max(1, round(side * LONGEST_SIDE / extent.max())) for side in extent)
-    picture = resize_plane(pixels, Preprocessing(window=SOFT_TISSUE_WINDOW), (rows, columns))
+        index = telling_slice(predicted, truth, sample.case.slices or range(len(truth)))
     # The true outline is the wider, so that it still shows where the two coincide.
-    for mask, colour, width in ((truth, TRUE_COLOUR, 2), (predicted, PREDICTED_COLOUR, 1)):
-        resized = PIL.Image.fromarray(mask).resize((columns, rows), PIL.Image.Resampling.NEAREST)
-        picture[_outline(np.asarray(resized), width)] = colour
+    layers = (truth, TRUE_COLOUR, 2), (predicted, PREDICTED_COLOUR, 1)
+    picture = draw_outlines(sample.image, layers, index, LONGEST_SIDE)
     stream = io.BytesIO()
     PIL.Image.fromarray(picture).save(stream, "JPEG", quality=88, subsampling=0)
     encoded = base64.b64encode(stream.getvalue()).decode()
     return Overlay(score, f"data:image/jpeg;base64,{encoded}", index)
 
 
-def _telling_slice(predicted: np.ndarray, truth: np.ndarray, slices: Sequence[int]) -> int:
+def draw_outlines(
+    image: Image,
+    layers: Iterable[tuple[np.ndarray, tuple[int, int, int], int]],
+    index: int | None,
+    longest_side: int,
+) -> np.ndarray:
+    """A photo, or slice `index` of a scan, under masks' outlines of a colour and a width."""
+    plane = slice(None) if index is None else index
+    extent = np.multiply(image.shape[-2:], (image.spacing or (1, 1))[-2:])
+    rows, columns = (max(1, round(side * longest_side / extent.max())) for side in extent)
+    window = Preprocessing(window=SOFT_TISSUE_WINDOW)
+    picture = resize_plane(image.pixels[plane], window, (rows, columns))
+    for mask, colour, width in layers:
+        labels = PIL.Image.fromarray(mask[plane])
+        resized = labels.resize((columns, rows), PIL.Image.Resampling.NEAREST)
+        picture[_outline(np.asarray(resized), width)] = colour
+    return picture
+
+
+def telling_slice(predicted: np.ndarray, truth: np.ndarray, slices: Sequence[int]) -> int:
     """Where the masks differ most or, if they do not, hold most."""
     return max(
         slices,

@@ -42,7 +42,7 @@ class NnUnetWriter:
                 # Grey levels, since nnU-Net would read a palette as three channels.
                 PIL.Image.fromarray(pixels).save(path, compress_level=1)
             else:
-                _write_nifti(path, pixels, image.affine)
+                write_bare_nifti(path, pixels, image.affine)
         self._cases.append(case)
 
     def finish(self) -> None:
@@ -77,7 +77,7 @@ class NnUnetWriter:
         ]
 
 
-def _write_nifti(path: Path, voxels: np.ndarray, affine: np.ndarray) -> None:
+def write_bare_nifti(path: Path, voxels: np.ndarray, affine: np.ndarray) -> None:
     import nibabel
 
     # NIfTI counts columns first, and to the Right and Anterior.
