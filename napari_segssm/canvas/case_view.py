@@ -1,6 +1,5 @@
 """Shows one document at a time in the viewer, and holds how the user likes it shown."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from qtpy.QtCore import QTimer
 from napari_segssm.canvas.host import canvas_widget
 from napari_segssm.canvas.mask_layer import Labels
 from napari_segssm.canvas.scan_view import PLANES, WINDOWS, ScanView
+from napari_segssm.readers import CLASSES_KEY, IMAGE_KEY
 from napari_segssm.state.document import Document
 from segssm.inference.cleanup import bounding_box
 
@@ -41,7 +41,7 @@ class CaseView:
         self.outlined = False
         self.shows_doubt = False
         self.window = next(iter(WINDOWS))
-        self._classes: tuple[int, ...] = (1,)
+        self._classes: dict[int, str] = {}
         self._doubt_source: object = None
         self._arrived_at: tuple[float, ...] = ()
         self._hidden = [layer for layer in viewer.layers if layer.visible]
@@ -84,12 +84,13 @@ class CaseView:
             self._load(document)
         self._announce()
 
-    def set_classes(self, labels: Iterable[int]) -> None:
-        self._classes = tuple(labels)
-        if self.label not in self._classes:
-            self.label = self._classes[0]
+    def set_classes(self, classes: dict[int, str]) -> None:
+        self._classes = classes
         if self.mask is not None:
-            self.mask.classes = self._classes
+            self.mask.classes = tuple(classes)
+            self.mask.metadata[CLASSES_KEY] = classes
+        if self.label not in (0, *classes):
+            self.set(label=min(classes))
 
     def set(self, **choices: Any) -> None:
         """Change any of `tool`, `label`, `brush`, `outlined`, `shows_doubt` and `window`."""
@@ -129,8 +130,13 @@ class CaseView:
         canvas_widget(self.viewer).makeCurrent()
 
     def fit(self) -> None:
-        if self.document:
-            self.viewer.reset_view(layers=[self.picture], margin=0.02)
+        """Fill the canvas with the image, whatever other layers the viewer holds."""
+        if self.document and self.picture is not None:
+            axes = [axis - self.viewer.dims.ndim for axis in self.viewer.dims.displayed[-2:]]
+            shape, scale = np.array(self.document.mask.shape)[axes], self.picture.scale[axes]
+            camera, canvas = self.viewer.scene.camera, canvas_widget(self.viewer)
+            camera.center = (0, *((shape - 1) / 2 * scale))
+            camera.zoom = 0.98 * min((canvas.height(), canvas.width()) / (shape * scale))
 
     def update_doubt(self) -> None:
         """Show or hide where the model was unsure."""
@@ -173,10 +179,15 @@ class CaseView:
         self.picture.data = image.pixels
         self.mask.load(document)
         for layer in (self.picture, self.mask):
+            # So that napari's own File menu saves the mask with the right geometry.
+            layer.metadata[IMAGE_KEY] = image
             if tuple(layer.scale) != tuple(scale):
                 layer.scale = scale
             if not layer.visible:
                 layer.visible = True
+        if not self.scan:
+            # The user may have left another layer turned, or in 3D.
+            self.viewer.dims.update({"ndisplay": 2, "order": tuple(range(self.viewer.dims.ndim))})
         self.document = document
         self._apply_choices()
         self.viewer.layers.selection.active = self.mask
@@ -192,7 +203,7 @@ class CaseView:
             ImageLayer(image.pixels, name="Image", interpolation2d="linear", **options)
         )
         self.mask = mask = self._add(Labels(len(image.shape), units=units))
-        mask.classes = self._classes
+        self.set_classes(self._classes)
         mask.events.mode.connect(self._follow_layer)
         mask.events.selected_label.connect(self._follow_layer)
         mask.events.brush_size.connect(self._follow_brush)

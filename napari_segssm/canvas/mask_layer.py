@@ -30,15 +30,14 @@ class Labels(napari.layers.Labels):
         super().__init__(np.zeros((1,) * ndim, np.uint8), name="Mask", colormap=colormap, **options)
         self.events.labels_update.connect(self._on_brush)
         self.events.paint.connect(self._on_stroke_end)
-        self.events.set_data.connect(self._on_redraw)
         self.events.data.connect(self._on_data)
-        self.events.mode.connect(self._refuse_transform)
+        self.events.mode.connect(self._on_mode)
         self.events.selected_label.connect(self._keep_to_classes)
 
     def load(self, document: Document | None) -> None:
         """Show `document`'s mask. Without one there is nothing to paint on."""
-        # Leaving the tool drops a half-drawn polygon, which belongs to the old case.
-        self.mode = "pan_zoom"
+        # A half-drawn polygon belongs to the old case.
+        self._overlays["polygon"].points = []
         if self.document:
             self.document.settle()
             self.document.rewritten.disconnect(self._redraw)
@@ -79,11 +78,6 @@ class Labels(napari.layers.Labels):
             # For a polygon or a fill, this event comes before the pixels change.
             QTimer.singleShot(0, self.document.settle)
 
-    def _on_redraw(self) -> None:
-        # Escape takes back an unfinished stroke, and says so by nothing but a redraw.
-        if self.document and self.document.painting:
-            self._on_stroke_end()
-
     def _on_data(self) -> None:
         """Another plugin gave the layer a new array: make that an ordinary edit."""
         if self.document and self.data is not self.document.mask:
@@ -91,8 +85,10 @@ class Labels(napari.layers.Labels):
             if given.shape == self.document.mask.shape:
                 self.document.edit(given)
 
-    def _refuse_transform(self) -> None:
-        # It would move the mask on screen but not in what is saved.
+    def _on_mode(self) -> None:
+        # A stray right click would start a stroke that goes on with no button held.
+        self._overlays["brush_stroke"].enabled = False
+        # Transforming would move the mask on screen but not in what is saved.
         if self.mode == "transform":
             self.mode = "pan_zoom"
 

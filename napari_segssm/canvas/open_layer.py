@@ -8,6 +8,7 @@ import numpy as np
 from napari import Viewer
 from napari.layers import Image as ImageLayer
 
+from napari_segssm.readers import IMAGE_KEY
 from segssm.errors import InputError
 from segssm.io import Image, read_image
 
@@ -22,9 +23,11 @@ def image_reader(layer: ImageLayer) -> tuple[str, Callable[[], Image]]:
     """A name for the layer's image, and a function that reads it on any thread."""
     path = Path(layer.source.path) if layer.source.path else None
     name = Path(layer.name).name
+    if (image := layer.metadata.get(IMAGE_KEY)) and image.pixels is layer.data:
+        return name, lambda: image
     if path and path.exists():
         # napari's own reader ignores a photo's rotation and a scan's geometry.
-        return name, partial(read_image, path, series=layer.metadata.get("series"))
+        return name, partial(read_image, path)
     pixels = layer.data[0] if layer.multiscale else layer.data
     return name, partial(_from_pixels, name, pixels, layer.rgb, tuple(layer.contrast_limits))
 

@@ -42,7 +42,9 @@ class CaseHeader(Panel):
         total, approved = len(session.worklist.cases), session.worklist.counts["approved"]
         self._bar.setRange(0, max(total, 1))
         self._bar.setValue(approved)
-        self.saved.setText("Saved" if session.is_saved else "Saving…")
+        self.saved.setText(
+            "Saved" if session.is_saved else "Not saved" if session.autosave.problem else "Saving…"
+        )
         self.title.setText(record.name if record else "No cases yet")
         if record is None:
             return

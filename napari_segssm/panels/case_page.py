@@ -7,6 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QTabWidget
 
 from napari_segssm.canvas.case_view import CaseView
+from napari_segssm.improve.improve_panel import ImprovePanel
 from napari_segssm.panels.case_details import CaseDetails
 from napari_segssm.panels.case_header import CaseHeader, ImageHeader
 from napari_segssm.panels.commands import Commands
@@ -51,6 +52,7 @@ class CasePage(Panel):
             self.tabs.addTab(tools, "Outline")
             self.tabs.addTab(WorklistPanel(session), "Cases")
             self.tabs.addTab(scrolling(CaseDetails(session), HistoryPanel(session)), "Details")
+            self.tabs.addTab(scrolling(ImprovePanel(session), None), "Improve")
             self.tabs.addTab(scrolling(StudyPanel(session, leave), None), "Study")
             self.tabs.currentChanged.connect(self._on_tab)
             header = CaseHeader(session, commands)
@@ -86,6 +88,8 @@ class CasePage(Panel):
 
     def dismantle(self) -> None:
         self.session.opened.disconnect(self._show_document)
+        for panel in self.findChildren(ImprovePanel):
+            panel.dismantle()
         self._keys.close()
         self.view.close()
 

@@ -9,6 +9,7 @@ from napari_segssm.panels.widgets import Panel, button, column, label, row
 from napari_segssm.state.study_session import StudySession
 from napari_segssm.state.workspace import Workspace
 
+_UNSAVED = "Your changes are kept, but you cannot go on until they can be saved."
 _BREAKABLE = str.maketrans({"/": "/\u200b", "\\": "\\\u200b", "_": "_\u200b"})
 
 
@@ -37,7 +38,7 @@ class MessageBar(Panel):
         services, session = self._workspace.services, self._workspace.session
         text, is_error = services.message, services.is_error
         if session and session.autosave.problem:
-            text = f"Not saved yet, but your changes are kept. {session.autosave.problem}"
+            text = f"{_UNSAVED}\n{session.autosave.problem}"
             is_error = True
         self.message.setText(text.translate(_BREAKABLE))
         self.message.setVisible(bool(text))

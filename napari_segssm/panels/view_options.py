@@ -4,6 +4,7 @@ from qtpy.QtWidgets import QWidget
 
 from napari_segssm.canvas.scan_view import PLANES, WINDOWS
 from napari_segssm.panels.commands import Commands
+from napari_segssm.panels.key_help import show_keys
 from napari_segssm.panels.widgets import Choice, Panel, button, checkbox, column, row
 
 
@@ -27,7 +28,8 @@ class ViewOptions(Panel):
         self._scan = QWidget()
         self._scan.setLayout(row(self.plane, self.preset))
         fit = button("Fit", view.fit, "Show the whole image (Home)")
-        self.setLayout(column(row(self.outline, self.doubt, None, fit), self._scan))
+        keys = button("Keys", lambda: show_keys(self), "List the keyboard shortcuts")
+        self.setLayout(column(row(self.outline, self.doubt, None), row(self._scan, fit, keys)))
 
     def refresh(self) -> None:
         view = self._view

@@ -3,6 +3,7 @@
 from qtpy.QtCore import QModelIndex, Qt
 from qtpy.QtWidgets import QListView
 
+from napari_segssm.improve.useful_first import UsefulFirst
 from napari_segssm.panels.text_field import TextField
 from napari_segssm.panels.widgets import Choice, Panel, button, column, label, row
 from napari_segssm.panels.worklist_rows import RowPainter, WorklistModel
@@ -36,7 +37,9 @@ class WorklistPanel(Panel):
             "Segment all", session.segment_all, "Draft every case that nobody has worked on"
         )
         footer = row(self.count, None, self.segment_all)
-        self.setLayout(column(row(self.filter, self.search), self.list, footer))
+        self.setLayout(
+            column(row(self.filter, self.search), UsefulFirst(session), self.list, footer)
+        )
         self.layout().setContentsMargins(4, 6, 4, 4)
         session.thumbnails.ready.connect(self._repaint)
 

@@ -18,7 +18,7 @@ def approve(session: StudySession, index: int | None = None, *, empty: bool = Fa
     An empty mask must be meant, so that a hasty key never approves a draft that is yet to come.
     """
     document, case = session.document, session.case
-    if document is None or case is None:
+    if document is None or case is None or session.autosave.problem:
         return False
     part = slice(None) if index is None else index
     session.threshold.abandon()
@@ -45,7 +45,7 @@ def approve(session: StudySession, index: int | None = None, *, empty: bool = Fa
 
 def set_aside(session: StudySession, mark: Literal["flagged", "skipped"]) -> None:
     """Flag or skip the case and move on; if it already is, take that back."""
-    if (record := session.record) is None:
+    if (record := session.record) is None or session.autosave.problem:
         return
     session.flush()
     undoing = record.status == mark

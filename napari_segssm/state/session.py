@@ -226,7 +226,8 @@ class Session:
             self.services.tell("The draft is ready, but your drawing was kept. Segment uses it.")
 
     def _began_by_hand(self, document: Document) -> bool:
-        return document.origin.model is None and (document.painting or document.can_undo)
+        drawn = document.painting or document.can_undo
+        return drawn and not document.origin.model and self.services.message in ("", NOT_READY)
 
     def _on_no_draft(self, document: Document, error: Exception) -> None:
         self._undraftable.add(document)

@@ -65,6 +65,7 @@ class StudySession(Session):
         self._shelf = Shelf(study, services.post, self.autosave.holds)
         self._shelf.loaded.connect(self._on_loaded)
         self.autosave.changed.connect(self._shelf.resume)
+        self.autosave.refused.connect(self._reread)
         self._take(contents)
         if contents.cases:
             known = contents.last_case in self.worklist.cases
@@ -83,7 +84,7 @@ class StudySession(Session):
             return
         self.flush()
         if self.autosave.problem:
-            self.services.tell("This case stays open until your changes can be saved.")
+            # Further work would only pile up in memory.
             return
         if not self.services.is_error or self.problem:
             self.services.tell("")
@@ -173,6 +174,10 @@ class StudySession(Session):
         self._shelf.close()
         self.thumbnails.close()
         self.study.close()
+
+    def _reread(self) -> None:
+        """The worklist shows a verdict at once, and this one could not be saved after all."""
+        self.chores.submit(partial(Contents.read, self.study), self._take, self.services.report)
 
     def _take(self, contents: Contents) -> None:
         changed = (contents.model, contents.classes) != (self.model, self.classes)

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import threading
@@ -53,6 +54,8 @@ def shared_user(display, qapp):
     from tests.plugin.user import User
 
     user = User()
+    # As `segssm gui` does: napari collects garbage whenever a layer is removed.
+    gc.freeze()
     yield user
     user.viewer.close()
     user.pump()

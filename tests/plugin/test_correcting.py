@@ -81,10 +81,11 @@ def test_unfinished_drawing_never_lands_on_the_next_case(by_hand):
     user.key("Return", "B")
     assert not user.mask.any()
 
-    # The right button starts a stroke that goes on without any button held.
+    # In napari, the right button starts a stroke that goes on without any button held.
     place = user.canvas.mapTo(user.window, user.on_canvas((40, 40)))
     QTest.mouseClick(user.window.windowHandle(), Qt.MouseButton.RightButton, PLAIN, place)
     user.mouse(QTest.mouseMove, (40, 80))
+    assert not user.mask[40, 80]
     user.key("N")
     user.wait_for_case("case3")
     user.mouse(QTest.mouseMove, (80, 80))
