@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,10 +34,9 @@ def get_reader(path: str | list[str]) -> Callable[[str | list[str]], list[LayerD
 def read_layers(path: str | list[str]) -> list[LayerData]:
     """A layer for each scan, and for each mask, on its scan's grid if that is open."""
     from segssm.io import find_images, read_image
-    from segssm.io.pairing import is_mask_file
 
     paths = _as_paths(path)
-    masks = [each for each in paths if is_mask_file(each)]
+    masks = [each for each in paths if _is_mask(each)]
     cases = find_images(each for each in paths if each not in masks)
     if any(each.is_dir() for each in paths):
         cases = _chosen([case for case in cases if case.series] or cases)
@@ -59,6 +59,17 @@ def open_scans() -> list[Image]:
 
 def _as_paths(path: str | list[str]) -> list[Path]:
     return [Path(each) for each in (path if isinstance(path, list) else [path])]
+
+
+def _is_mask(path: Path) -> bool:
+    from segssm.io import read_mask
+    from segssm.io.formats import format_of
+    from segssm.io.pairing import is_mask_file
+
+    # An 8-bit scan has a mask's header, but not its values.
+    with suppress(InputError):
+        return is_mask_file(path) and (format_of(path) == "dicom" or read_mask(path).size > 0)
+    return False
 
 
 def _chosen(cases: list[Case]) -> list[Case]:
@@ -84,7 +95,7 @@ def _chosen(cases: list[Case]) -> list[Case]:
 
 
 def _placement(image: Image) -> dict[str, Any]:
-    # Never the affine: napari draws nothing for an oblique one, and its brush ignores spacing there.
+    # Never the affine: napari draws nothing for an oblique one, and its brush ignores it.
     scale = {"scale": image.spacing, "units": "mm"} if image.is_volume else {}
     return {**scale, "metadata": {IMAGE_KEY: image}}
 
@@ -115,8 +126,9 @@ def _mask_layer(path: Path, scans: list[Image]) -> LayerData:
         except InputError as refusal:
             refusals.append(refusal)
             continue
-        colours = {label: np.divide((*label_colour(label), 255), 255) for label in range(1, 256)}
-        colormap = {None: "transparent", **colours}
+        colormap: dict[int | None, Any] = {None: "transparent"}
+        for label in range(1, 256):
+            colormap[label] = np.divide((*label_colour(label), 255), 255)
         options = {"name": split_suffix(path.name)[0], "colormap": colormap, **_placement(grid)}
         return labels, options, "labels"
     # Shown anyway, it would lie over anatomy that it does not describe.

@@ -25,8 +25,16 @@ from tests.io.samples import FILES, MASK, assert_itk_agrees, save_picture, touch
         ("train/images/{}.jpg", "train/masks/{}.png", "train"),
         ("images/valid/{}.jpg", "annotations/valid/{}.png", "val"),
         ("release/test_images/p/{}.jpg", "release/test_masks/p/{}.jpg.png", "test"),
-        ("ISIC-2017_Test_v2_Data/{}.jpg", "ISIC-2017_Test_v2_Part1_GroundTruth/{}_segmentation.png", "test"),
-        ("ISIC2018_Task1-2_Training_Input/{}.jpg", "ISIC2018_Task1_Training_GroundTruth/{}_segmentation.png", "train"),
+        (
+            "ISIC-2017_Test_v2_Data/{}.jpg",
+            "ISIC-2017_Test_v2_Part1_GroundTruth/{}_segmentation.png",
+            "test",
+        ),
+        (
+            "ISIC2018_Task1-2_Training_Input/{}.jpg",
+            "ISIC2018_Task1_Training_GroundTruth/{}_segmentation.png",
+            "train",
+        ),
         ("case_{}/imaging.nii.gz", "case_{}/segmentation.nii.gz", None),
         ("volume-{}.nii", "segmentation-{}.nii", None),
         ("img/img00{}.nii.gz", "label/label00{}.nii.gz", None),
@@ -35,7 +43,7 @@ from tests.io.samples import FILES, MASK, assert_itk_agrees, save_picture, touch
         ("Polyp Segmentation/images/{}.jpg", "Polyp Segmentation/masks/{}.jpg", None),
         ("Polyp Segmentation/{}.jpg", "Polyp Segmentation/{}_mask.png", None),
     ],
-)  # fmt: skip
+)
 def test_published_layouts(tmp_path, image, mask, part):
     pairs = [(image.format(number), mask.format(number)) for number in (1, 2, 10)]
     touch(tmp_path, *(name for pair in pairs for name in pair), image.format(11), mask.format(12))

@@ -1,6 +1,7 @@
 import shutil
 
 import highdicom
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -116,6 +117,31 @@ def test_other_transfer_syntaxes(tmp_path, syntax):
             each.compress(syntax)
         each.file_meta.TransferSyntaxUID = syntax
     assert_is_reference(read_image(save_slices(tmp_path, slices)))
+
+
+@pytest.mark.parametrize("predictor", [1, 6])
+def test_lossless_jpeg_with_negative_values(tmp_path, predictor):
+    slices = clean_slices()
+    for each, plane in zip(slices, CT.astype(np.int16), strict=True):
+        data = imagecodecs.jpeg8_encode(
+            plane.view(np.uint16), lossless=True, predictor=predictor, bitspersample=16
+        )
+        each.PixelData = pydicom.encaps.encapsulate([bytes(data)])
+        each.file_meta.TransferSyntaxUID = pydicom.uid.JPEGLossless
+    signed = {"PixelRepresentation": 1, "BitsStored": 16, "HighBit": 15}
+    save_slices(tmp_path, slices, RescaleSlope=1, RescaleIntercept=0, **signed)
+    assert_is_reference(read_image(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["jpeg_lossless", "jpeg2000", "jpeg_ls"])
+def test_a_damaged_compressed_slice_is_named(tmp_path, name):
+    path = next(shutil.copytree(FILES / "dicom" / name, tmp_path / name).iterdir())
+    data = bytearray(path.read_bytes())
+    start = data.index(b"\xe0\x7f\x10\0") + 36
+    data[start : start + 24] = bytes(24)
+    path.write_bytes(data)
+    with pytest.raises(InputError, match=path.name):
+        read_image(path.parent)
 
 
 def test_monochrome1_does_not_change_hounsfield_units(tmp_path):

@@ -92,6 +92,15 @@ def test_a_tilted_scan_keeps_its_shear_and_its_true_volume(tmp_path):
         np.testing.assert_array_equal(read_mask(tmp_path / name, image), CT_LABELS)
 
 
+def test_itk_lays_a_tilted_scans_mask_on_its_own_reading_of_the_series(tmp_path):
+    folder = FILES / "dicom/gantry_tilt"
+    scan = SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder)))
+    write_mask(tmp_path / "mask.nii.gz", CT_LABELS, like=read_image(folder))
+    mask = SimpleITK.ReadImage(str(tmp_path / "mask.nii.gz"))
+    assert mask.IsSameImageGeometryAs(scan, 1e-3, 1e-3)
+    np.testing.assert_array_equal(SimpleITK.GetArrayFromImage(mask), CT_LABELS)
+
+
 def test_a_mask_cropped_to_its_labels_is_put_back(tmp_path):
     image = read_image(FILES / "ct/ras.nii.gz")
     start = np.argwhere(CT_LABELS).min(axis=0)

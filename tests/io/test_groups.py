@@ -60,3 +60,9 @@ def test_a_table_that_would_not_prevent_leaks_is_refused(folder, text, cause):
     (folder / "groups.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_dataset(folder)
+
+
+def test_names_that_macos_respells_still_match(tmp_path):
+    touch(tmp_path, "images/ba\u0308r.jpg", "masks/b\u00e4r.png")
+    (tmp_path / "groups.csv").write_text("case,group\nb\u00e4r,p\n", encoding="utf-8")
+    assert [case.group for case in read_dataset(tmp_path).cases] == ["p"]

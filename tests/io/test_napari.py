@@ -1,6 +1,7 @@
 """The reader and the writer, through napari's own open and save. No window is needed."""
 
 import napari
+import nibabel
 import npe2
 import numpy as np
 import pytest
@@ -83,3 +84,10 @@ def test_a_photos_mask_is_saved_unless_it_was_moved(viewer, tmp_path):
     layer.affine = [[1, 0, 5], [0, 1, 0], [0, 0, 1]]
     with pytest.raises(InputError, match="moved"):
         layer.save(str(tmp_path / "b.png"), plugin=PLUGIN)
+
+
+def test_an_eight_bit_scan_opens_as_an_image(viewer, tmp_path):
+    shades = np.random.default_rng(0).integers(0, 256, (20, 20, 20), np.uint8)
+    nibabel.Nifti1Image(shades, np.eye(4)).to_filename(tmp_path / "a.nii")
+    (layer,) = viewer.open(tmp_path / "a.nii", plugin=PLUGIN)
+    assert isinstance(layer, napari.layers.Image)

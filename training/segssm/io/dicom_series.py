@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pydicom import uid
 from pydicom.pixels import pixel_array
-from pydicom.uid import JPEG2000TransferSyntaxes, JPEGLSTransferSyntaxes
 
 from segssm.errors import InputError
+from segssm.io import dicom_jpeg
 from segssm.io.dicom_headers import Header, Plane, Series, open_dicom
 from segssm.io.formats import blaming, warn
 from segssm.io.geometry import upright_volume
@@ -19,6 +20,13 @@ from segssm.io.limits import check_volume_size
 
 # How far a slice may lie from its place on an even grid, as a share of the spacing.
 _POSITION_TOLERANCE = 0.1
+# Named, because pydicom prefers GDCM wherever that happens to be installed.
+_PLUGINS = {
+    **dict.fromkeys((uid.JPEGBaseline8Bit, uid.JPEG2000, uid.JPEG2000Lossless), "pillow"),
+    **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"),
+    **dict.fromkeys(dicom_jpeg.DECODER_DEPENDENCIES, dicom_jpeg.PLUGIN),
+    uid.RLELossless: "pydicom",
+}
 
 
 @dataclass(frozen=True)
@@ -84,12 +92,7 @@ def decode(path: Path) -> np.ndarray:
     dataset = open_dicom(path)
     if not dataset.get("PixelData") and "FloatPixelData" not in dataset:
         raise InputError("it has no pixels; it may be cut short")
-    syntax = dataset.file_meta.TransferSyntaxUID
-    # GDCM, pydicom's first choice, holds the interpreter lock and can abort on damaged data.
-    plugin = "pyjpegls" if syntax in JPEGLSTransferSyntaxes else ""
-    plugin = (
-        "pillow" if syntax in JPEG2000TransferSyntaxes and dataset.SamplesPerPixel == 1 else plugin
-    )
+    plugin = _PLUGINS.get(dataset.file_meta.TransferSyntaxUID, "")
     values = pixel_array(dataset, decoding_plugin=plugin)
     return values if int(dataset.get("NumberOfFrames") or 1) > 1 else values[None]
 

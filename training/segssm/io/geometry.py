@@ -81,13 +81,13 @@ def as_hounsfield(image: Image) -> Image:
     """Packed int16 where that loses nothing, and otherwise float32."""
     voxels = image.pixels
     if np.can_cast(voxels.dtype, np.int16):
-        return replace(image, pixels=np.require(voxels, np.int16, "CW"))
+        return replace(image, pixels=np.require(voxels, np.int16, ["C", "W"]))
     whole = np.empty(voxels.shape, np.int16)
     with np.errstate(invalid="ignore"):
         for index, plane in enumerate(voxels):
             whole[index] = plane
             if not np.array_equal(whole[index], plane):
-                return replace(image, pixels=np.require(voxels, np.float32, "CW"))
+                return replace(image, pixels=np.require(voxels, np.float32, ["C", "W"]))
     return replace(image, pixels=whole)
 
 

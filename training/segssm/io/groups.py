@@ -8,7 +8,7 @@ from pathlib import Path
 
 from segssm.errors import InputError
 from segssm.io.formats import blaming, split_suffix
-from segssm.io.layout import other_stems
+from segssm.io.layout import folded, other_stems
 
 _CASE_COLUMN = re.compile(r"(case|image|file|frame|name|photo|scan|slice)s?(id|name|path)?|id")
 _GROUP_COLUMNS = ("group", "patient", "subject", "video", "sequence", "lesion")
@@ -29,8 +29,8 @@ class GroupTable:
         spellings: dict[str, str] = {}
         with blaming(path):
             for case, group in _rows(path):
-                group = spellings.setdefault(_LEADING_ZEROS.sub("", group.casefold()), group)
-                case = case.replace("\\", "/").removeprefix("./").casefold()
+                group = spellings.setdefault(_LEADING_ZEROS.sub("", folded(group)), group)
+                case = folded(case).replace("\\", "/").removeprefix("./")
                 stem = split_suffix(case)[0]
                 self._groups[case].add(group)
                 self._by_stem[stem.rpartition("/")[2]].add(group)
@@ -38,16 +38,16 @@ class GroupTable:
 
     def group_of(self, folders: tuple[str, ...], stem: str, suffix: str, name: str) -> str | None:
         """`folders` lead from the table to the image; `name` is the case's unique name."""
-        stem = stem.casefold()
-        paths = ["/".join((*folders[n:], stem)).casefold() for n in range(len(folders) + 1)]
+        stem = folded(stem)
+        paths = [folded("/".join((*folders[n:], stem))) for n in range(len(folders) + 1)]
         exact = [path + ending for path in paths for ending in (suffix, "")]
         loose = [stem, *other_stems(stem)]
         for table, keys in (
-            (self._groups, [*exact[:-1], name.casefold(), stem]),
+            (self._groups, [*exact[:-1], folded(name), stem]),
             (self._by_stem, loose),
             (self._numbered, [_LEADING_ZEROS.sub("", key) for key in loose]),
             # Frames kept in a folder for each patient may be listed by that folder.
-            (self._groups, [folder.casefold() for folder in reversed(folders)]),
+            (self._groups, [folded(folder) for folder in reversed(folders)]),
         ):
             for key in keys:
                 if groups := table.get(key):

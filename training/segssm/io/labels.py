@@ -33,8 +33,13 @@ def volume_labels(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "f" and values.min() >= 0 and values.max() <= 1:
         return (values >= 0.5).view(np.uint8)
     labels = _as_bytes(values)
-    if labels.max() == 255 and np.count_nonzero(labels) == np.count_nonzero(labels == 255):
+    if labels.max() < 255:
+        return labels
+    levels = _used(labels)
+    if np.count_nonzero(levels) == 1:
         return (labels > 0).view(np.uint8)
+    if labels.ndim == 3 and len(levels) > 200:
+        raise InputError("it is not a mask: its values are shades from 0 to 255, and no labels")
     return labels
 
 
@@ -60,8 +65,8 @@ def _as_bytes(values: np.ndarray) -> np.ndarray:
 
 
 def _used(values: np.ndarray) -> np.ndarray:
-    """The distinct bytes in a plane. Masks are long runs, so only their ends are looked at."""
-    flat = values.ravel()
+    """The distinct bytes in a mask. Masks are long runs, so only their ends are looked at."""
+    flat = values.ravel("K")
     return np.union1d(flat[:1], flat[1:][flat[1:] != flat[:-1]])
 
 

@@ -1,6 +1,7 @@
 """What the names of folders and files say: image or mask, of which case, in which part."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -47,7 +48,7 @@ def place_of(folders: tuple[str, ...]) -> Place:
     key: list[str] = []
     holds_masks, part = False, None
     for folder in folders:
-        name = " ".join(re.findall(r"[^\W_]+", folder.lower())) or folder
+        name = " ".join(re.findall(r"[^\W_]+", folded(folder))) or folder
         name = _TASK.sub("", _NNUNET_FOLDER.sub(r"\1 \2", name))
         name, masks = _MASK_FOLDER.subn("", name)
         name, images = _IMAGE_FOLDER.subn("", name)
@@ -70,7 +71,7 @@ def mask_target(stem: str) -> tuple[str, bool] | None:
 
     The stem is empty for a name like "segmentation", which belongs to the one image beside it.
     """
-    stem = stem.casefold()
+    stem = folded(stem)
     if match := _CERTAIN_ENDING.search(stem):
         return stem[: match.start()], True
     if match := _LIKELY_ENDING.search(stem):
@@ -82,9 +83,14 @@ def mask_target(stem: str) -> tuple[str, bool] | None:
 
 def other_stems(stem: str) -> list[str]:
     """What masks and tables may call an image: nnU-Net's "a_0000" is "a", "img07" is "07"."""
-    stem = stem.casefold()
+    stem = folded(stem)
     stems = [stem.removesuffix(end) for end in ("_0000", "_image", "_img") if stem.endswith(end)]
     return [*stems, match[1]] if (match := _IMAGE_NAME.fullmatch(stem)) else stems
+
+
+def folded(name: str) -> str:
+    """The same for names that Windows or macOS takes for one, or that macOS respells."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,7 +10,7 @@ from segssm.errors import InputError
 from segssm.io.case import Case
 from segssm.io.formats import VOLUME_SUFFIXES, blaming, warn
 from segssm.io.groups import GroupTable
-from segssm.io.layout import is_structural, place_of
+from segssm.io.layout import folded, is_structural, place_of
 from segssm.io.pairing import pair
 from segssm.io.walking import Entry, file_entries, is_litter, walk
 
@@ -98,34 +97,29 @@ def _unique_names(images: list[Entry]) -> list[str]:
     names = [_safe(image.stem) for image in images]
     rivals: dict[str, list[int]] = {}
     for index, name in enumerate(names):
-        rivals.setdefault(_folded(name), []).append(index)
+        rivals.setdefault(folded(name), []).append(index)
     for indices in (indices for indices in rivals.values() if len(indices) > 1):
         ways = [with_suffix, *(with_folders(count) for count in range(1, 5))]
         if len({images[index].path.parent for index in indices}) > 1:
             ways = ways[1:] + ways[:1]
         options = ([_safe(way(images[index])) for index in indices] for way in ways)
-        best = max(options, key=lambda option: len({_folded(name) for name in option}))
+        best = max(options, key=lambda option: len({folded(name) for name in option}))
         for index, name in zip(indices, best, strict=True):
             names[index] = name
-    taken, seen = {_folded(name) for name in names}, set()
+    taken, seen = {folded(name) for name in names}, set()
     for index, name in enumerate(names):
-        if _folded(name) in seen:
+        if folded(name) in seen:
             number = 2
-            while _folded(f"{name}_{number}") in taken:
+            while folded(f"{name}_{number}") in taken:
                 number += 1
             names[index] = f"{name}_{number}"
-            taken.add(_folded(names[index]))
-        seen.add(_folded(name))
+            taken.add(folded(names[index]))
+        seen.add(folded(name))
     return names
 
 
 def _safe(name: str) -> str:
     return _UNSAFE.sub("_", name).encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore") or "_"
-
-
-def _folded(name: str) -> str:
-    """Windows and macOS take names that fold alike for one file."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class _Groups:
@@ -164,7 +158,7 @@ class _Groups:
         if (root, folders) not in self._nearest:
             folder = root.joinpath(*folders).absolute()
             tables = [folder / name for name in ("groups.csv", "Groups.csv", "groups.CSV")]
-            found = None
+            found: tuple[GroupTable, tuple[str, ...]] | None = None
             if path := next((table for table in tables if table.is_file()), None):
                 found = GroupTable(path), ()
             elif folders or (is_structural(folder.name) and folder.parent != folder):

@@ -53,7 +53,7 @@ def write_nifti(path: Path, mask: np.ndarray, like: Image) -> None:
             header[field] = source[field]
     else:
         header.set_xyzt_units("mm")
-        header.set_qform(SWAP_RAS_LPS @ affine, code=0 if _is_sheared(affine) else 1)
+        header.set_qform(SWAP_RAS_LPS @ _untilted(affine), code=1)
         header.set_sform(SWAP_RAS_LPS @ affine, code=1)
     header.set_intent("label")
     header["descrip"] = MASK_MARK
@@ -106,6 +106,15 @@ def _affine(header: Any, path: Path) -> np.ndarray:
 def _is_sheared(affine: np.ndarray) -> bool:
     cosines = affine[:3, :3] / np.maximum(spacing_of(affine), 1e-12)
     return not np.allclose(cosines.T @ cosines, np.eye(3), atol=1e-3)
+
+
+def _untilted(affine: np.ndarray) -> np.ndarray:
+    """ITK has no shear. It stacks tilted DICOM slices square, and reads a qform that does too."""
+    normal = np.cross(affine[:3, 0], affine[:3, 1])
+    normal *= np.sign(normal @ affine[:3, 2]) / np.linalg.norm(normal)
+    square = affine.copy()
+    square[:3, 2] = normal * spacing_of(affine)[2]
+    return square
 
 
 def _read_voxels(stream: Any, dtype: np.dtype, count: int) -> np.ndarray:

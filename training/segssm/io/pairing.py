@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from segssm.io.formats import GZIP_MAGIC, MASK_MARK, VOLUME_SUFFIXES, first_bytes, warn
-from segssm.io.layout import is_structural, mask_target, other_stems, place_of
+from segssm.io.layout import folded, is_structural, mask_target, other_stems, place_of
 from segssm.io.walking import Entry, file_entries
 
 _MARKED_SUFFIXES = (".png", ".tif", ".tiff", *VOLUME_SUFFIXES)
@@ -117,7 +117,7 @@ class _ImageIndex:
         self._loose: dict[tuple, list[Entry]] = defaultdict(list)
         self._by_series: dict[str | None, list[Entry]] = defaultdict(list)
         for image in images:
-            key, stem = place_of(image.folders).key, image.stem.casefold()
+            key, stem = place_of(image.folders).key, folded(image.stem)
             self._exact[key, stem].append(image)
             self._by_series[image.series].append(image)
             aliases = {*other_stems(stem), stem + image.suffix, f"{stem}_{image.suffix[1:]}"}
@@ -133,7 +133,7 @@ class _ImageIndex:
             return []
         if entry.segments and self._by_series.get(entry.segments):
             return self._by_series[entry.segments]
-        stem = entry.stem.casefold()
+        stem = folded(entry.stem)
         target = mask_target(stem)
         stems = ([stem] if is_mask else []) + ([target[0]] if target else [])
         key = place_of(entry.folders).key

@@ -16,7 +16,7 @@ def photo_pixels(raster: Raster) -> np.ndarray:
     if alpha is not None and alpha.min() < alpha.max():
         opacity = to_eight_bits(alpha).astype(np.uint16)[..., None]
         colours = ((colours * opacity + 127) // 255).astype(np.uint8)
-    return _packed(colours)
+    return np.ascontiguousarray(colours)
 
 
 def to_eight_bits(values: np.ndarray) -> np.ndarray:
@@ -35,10 +35,3 @@ def to_eight_bits(values: np.ndarray) -> np.ndarray:
     scaled -= low
     scaled *= 255 / (high - low or 1)
     return scaled.round(out=scaled).clip(0, 255, out=scaled).astype(np.uint8)
-
-
-def _packed(colours: np.ndarray) -> np.ndarray:
-    if colours.flags.c_contiguous or colours.strides[2] != 1:
-        return np.ascontiguousarray(colours)
-    # Moving whole pixels is several times quicker than moving their bytes.
-    return np.ascontiguousarray(colours.view("V3")).view(np.uint8)

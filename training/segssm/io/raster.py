@@ -18,6 +18,16 @@ if PIL.Image.MAX_IMAGE_PIXELS:
 # Naming them keeps Pillow from handing a misnamed file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "AVIF", "TIFF")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# Pillow's `exif_transpose` also rewrites the EXIF block, and fails where that is malformed.
+_TURNS = {
+    2: PIL.Image.Transpose.FLIP_LEFT_RIGHT,
+    3: PIL.Image.Transpose.ROTATE_180,
+    4: PIL.Image.Transpose.FLIP_TOP_BOTTOM,
+    5: PIL.Image.Transpose.TRANSPOSE,
+    6: PIL.Image.Transpose.ROTATE_270,
+    7: PIL.Image.Transpose.TRANSVERSE,
+    8: PIL.Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -35,12 +45,10 @@ def read_raster(path: Path, *, at_least: int | None = None) -> Raster:
     """Decode a picture. Given `at_least`, it may come smaller, with sides down to that."""
     head = first_bytes(path, 32)
     if head.startswith(_TIFF_MAGIC):
-        raster = _read_tiff(path)
-    elif head[4:8] == b"ftyp" and not head[8:12].startswith(b"avi"):
-        raster = _read_heif(path)
-    else:
-        raster = _read_with_pillow(path, head, at_least)
-    return replace(raster, values=turn_upright(raster.values, raster.orientation))
+        return _read_tiff(path)
+    if head[4:8] == b"ftyp" and not head[8:12].startswith(b"avi"):
+        return _read_heif(path)
+    return _read_with_pillow(path, head, at_least)
 
 
 def turn_upright(values: np.ndarray, orientation: int) -> np.ndarray:
@@ -67,7 +75,7 @@ def _read_with_pillow(
     path: Path, head: bytes, at_least: int | None = None, page: int = 0
 ) -> Raster:
     try:
-        picture = PIL.Image.open(path, formats=_FORMATS)
+        picture: PIL.Image.Image = PIL.Image.open(path, formats=_FORMATS)
     except PIL.UnidentifiedImageError as error:
         raise InputError("it is not a photo, NIfTI, NRRD or DICOM file") from error
     except PIL.Image.DecompressionBombError as error:
@@ -93,7 +101,10 @@ def _read_with_pillow(
             import imagecodecs
 
             # Pillow keeps only the high byte of 16-bit colour.
-            return Raster(imagecodecs.png_decode(path.read_bytes()), None, False, orientation)
+            values = imagecodecs.png_decode(path.read_bytes())
+            return Raster(turn_upright(values, orientation), None, False, orientation)
+        if orientation in _TURNS:
+            picture = picture.transpose(_TURNS[orientation])
         if picture.mode == "P":
             return Raster(np.asarray(picture), _palette_of(picture), lossy, orientation)
         mode = {"1": "L", "CMYK": "RGB", "YCbCr": "RGB", "LAB": "RGB", "PA": "RGBA"}.get(
@@ -131,7 +142,7 @@ def _read_tiff(path: Path) -> Raster:
         page = max((page.aspage() for page in tiff.pages), key=lambda page: page.size)
         check_photo_size(page.imagewidth, page.imagelength)
         # Smaller pages are previews, or the levels of a pyramid.
-        pages = [other for other in tiff.pages if other.keyframe.size >= page.size]
+        pages = [other for other in tiff.pages if other.aspage().size >= page.size]
         if len(pages) > 1 or page.imagedepth > 1:
             raise _several_pictures(max(len(pages), page.imagedepth))
         if page.samplesperpixel > 4 and page.photometric != PHOTOMETRIC.SEPARATED:
@@ -158,4 +169,5 @@ def _read_tiff(path: Path) -> Raster:
         if palette is not None and values.dtype == bool:
             values = values.astype(np.uint8)
         lossy = page.compression == COMPRESSION.JPEG
-        return Raster(values, palette, lossy, int(page.tags.valueof("Orientation", 1)))
+        orientation = int(page.tags.valueof("Orientation", 1))
+        return Raster(turn_upright(values, orientation), palette, lossy, orientation)

@@ -51,7 +51,7 @@ def read_mask(path: str | Path, like: Image | None = None) -> np.ndarray:
         else:
             volume = read_label_volume(path, like)
             labels = place_on(volume, like) if like else volume.pixels
-        return np.require(labels, np.uint8, "CW")
+        return np.require(labels, np.uint8, ["C", "W"])
 
 
 def read_label_volume(path: Path, like: Image | None = None) -> Image:
