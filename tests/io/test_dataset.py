@@ -95,6 +95,11 @@ def test_a_shell_pattern_gives_no_masks_or_litter():
     assert {case.name for case in find_images(files)} == {"case_1", "case_2", "case_10"}
 
 
+def test_photos_named_a_little_like_masks_are_still_cases(tmp_path):
+    names = ["a.jpg", "a_label.jpg", "a_lesion.png", "anterior_seg.png", "Face masks/b.jpg"]
+    assert len(find_images([touch(tmp_path, *names)])) == len(names)
+
+
 def test_a_missing_input_is_named(tmp_path):
     with pytest.raises(InputError, match="absent: there is no such"):
         find_images([tmp_path / "absent"])

@@ -26,7 +26,7 @@ _PARTS: dict[str, Part] = {
 }
 
 _CERTAIN_ENDING = re.compile(r"(?:[-_ .](?:segmentation|mask)(?:_\d)?|\.seg)$")
-_LIKELY_ENDING = re.compile(r"[-_ .](?:seg|gt|labels?|masks|lesion|anno|annotation|groundtruth)$")
+_LIKELY_ENDING = re.compile(r"[-_ .](?:seg|gt|labels?|masks|anno|annotation|groundtruth)$")
 _MASK_NAME = re.compile(rf"(?:{_MASK_WORDS})(?:[-_ ]?(\d.*))?")
 _IMAGE_NAME = re.compile(rf"(?:{_IMAGE_WORDS})[-_ ]?(\d.*)")
 _DIGITS = re.compile(r"(\d+)")

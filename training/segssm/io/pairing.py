@@ -10,6 +10,7 @@ from segssm.io.formats import GZIP_MAGIC, MASK_MARK, VOLUME_SUFFIXES, first_byte
 from segssm.io.layout import folded, is_structural, mask_target, other_stems, place_of
 from segssm.io.walking import Entry, file_entries
 
+_CAMERA_SUFFIXES = (".jpg", ".jpeg", ".heic")
 _MARKED_SUFFIXES = (".png", ".tif", ".tiff", *VOLUME_SUFFIXES)
 _MASK_WORD = re.compile(r"(?<![a-z])(labels?|masks?|seg|segmentation)(?![a-z])", re.I)
 _NRRD_BYTES = re.compile(rb"\ntype: (unsigned char|uchar|uint8)")
@@ -129,7 +130,8 @@ class _ImageIndex:
 
     def owners(self, entry: Entry, *, is_mask: bool) -> list[Entry]:
         """The images that `entry` could be the mask of."""
-        if entry.series:
+        # A camera's "a_label.jpg" is more likely a photo of a label than the mask of "a".
+        if entry.series or (not is_mask and entry.suffix in _CAMERA_SUFFIXES):
             return []
         if entry.segments and self._by_series.get(entry.segments):
             return self._by_series[entry.segments]
