@@ -20,15 +20,26 @@ class Depthwise(nn.Conv2d):
         return wide_depthwise(x, self.weight, self.bias)
 
 
+class Pointwise(nn.Conv2d):
+    """With channels last, a matrix product is quicker than the 1×1 convolution that it equals."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = F.linear(x.permute(0, 2, 3, 1), self.weight.flatten(1), self.bias)
+        return y.permute(0, 3, 1, 2)
+
+
 class Attention(nn.Module):
     def __init__(self, channels: int, *, mix: bool = True) -> None:
         super().__init__()
-        self.pre = nn.Conv2d(channels, channels, 1)
+        self.pre = Pointwise(channels, channels)
         self.local = Depthwise(channels, 5, 5)
         self.rows = nn.ModuleList(Depthwise(channels, 1, k) for k in STRIP_LENGTHS)
         self.columns = nn.ModuleList(Depthwise(channels, k, 1) for k in STRIP_LENGTHS)
-        self.mix = nn.Conv2d(channels, channels, 1) if mix else nn.Identity()
-        self.post = nn.Conv2d(channels, channels, 1)
+        self.mix = Pointwise(channels, channels) if mix else nn.Identity()
+        self.post = Pointwise(channels, channels)
 
     def forward(self, x: Tensor, s4: S4Filter | None = None) -> Tensor:
         values = F.gelu(self.pre(x))
@@ -43,9 +54,9 @@ class Attention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, channels: int, hidden: int) -> None:
         super().__init__()
-        self.expand = nn.Conv2d(channels, hidden, 1)
+        self.expand = Pointwise(channels, hidden)
         self.local = Depthwise(hidden, 3, 3)
-        self.reduce = nn.Conv2d(hidden, channels, 1)
+        self.reduce = Pointwise(hidden, channels)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.reduce(F.gelu(self.local(self.expand(x))))
