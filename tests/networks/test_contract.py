@@ -84,7 +84,8 @@ def test_weights_survive_a_safetensors_file(settings, network, images):
     restored = build_network(settings, OUTPUTS).eval()
     with torch.no_grad():
         restored(images)
-        restored.load_state_dict(load(save(network.state_dict())))
+        weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+        restored.load_state_dict(load(save(weights)))
         assert torch.equal(restored(images), network(images))
 
 

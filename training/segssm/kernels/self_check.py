@@ -32,11 +32,14 @@ def example(
 def disagreement(
     scan: Callable[..., Tensor], inputs: list[Tensor], device: torch.device
 ) -> dict[str, float]:
-    """The largest error in y and in each gradient, relative to the largest true value."""
+    """The largest error in y and in each gradient, relative to the largest true value.
+
+    That is taken as at least 0.1, since a lone pixel gives the decay no gradient at all.
+    """
     wanted = _results(scan_reference.scan, [each.double() for each in inputs])
     found = _results(scan, [each.to(device) for each in inputs])
     return {
-        name: float((got.cpu() - want).abs().max() / want.abs().max())
+        name: float((got.cpu() - want).abs().max() / want.abs().max().clamp(min=0.1))
         for name, got, want in zip(RESULTS, found, wanted, strict=True)
     }
 

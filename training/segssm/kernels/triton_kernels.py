@@ -3,6 +3,9 @@
 Sizes are never specialised on, so the binary that passed the self-check serves every layer.
 """
 
+# Triton reads annotations as part of a kernel, so tiles and pointers have none.
+# mypy: allow-untyped-defs, allow-incomplete-defs
+
 import triton
 import triton.language as tl
 

@@ -4,6 +4,9 @@ A program handles one chunk of pixels, in one direction of one image, for one bl
 Its tiles are (pixel, channel, state). Padding reads as Δ = 0, which leaves the state as it is.
 """
 
+# Triton reads annotations as part of a kernel, so tiles and pointers have none.
+# mypy: allow-untyped-defs, allow-incomplete-defs
+
 import triton
 import triton.language as tl
 
