@@ -87,7 +87,9 @@ def stalls(user, scratch, model):
 
     for name, shape in SIZES.items():
         user.open(study_of(scratch / f"stalls {name}", 12, shape, model))
-        user.pump(0.3)
+        # A case that was not drafted ahead gets its draft while it is on screen.
+        user.session.open(9)
+        user.wait(lambda: user.document)
         user.session.segment_all()
         drafting = longest_gap(lambda: not user.session.batch and user.session.is_saved)
         saving = []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
-from qtpy.QtCore import QSignalBlocker, QSize, Qt
+from qtpy.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import (
     QBoxLayout,
@@ -128,6 +128,11 @@ class _ScrollingColumn(QScrollArea):
     def minimumSizeHint(self) -> QSize:
         """As wide as its contents need in the user's font, since it never scrolls sideways."""
         return QSize(self.widget().minimumSizeHint().width(), super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
 
 
 def scrolling(*items: Item) -> QScrollArea:

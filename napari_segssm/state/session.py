@@ -216,7 +216,7 @@ class Session:
         asked = request and request.document is document and index in (None, request.index)
         if asked:
             self._request = None
-        if not document.painting:
+        if document is self.document and not document.painting:
             document.settle()
         if document.untouched and index is None:
             self._apply(document, draft, None)

@@ -137,7 +137,7 @@ class Workspace:
                 self.services.task.cancelled = True
             self.session.close()
             self.services.tell("")
-        if start or found:
+        if found:
             self.services.worker.start()
         self.session, self.found = start() if start else None, found
         self.changed.emit()

@@ -11,7 +11,7 @@ from napari_segssm.improve.improve_panel import ImprovePanel
 from napari_segssm.panels import dialogs
 from segssm.improve.standing import Standing
 from segssm.study import Study
-from tests.improve.studies import disc_study, held_out, truth, with_a_gap
+from tests.improve.studies import disc_study, held_out, truth
 from tests.models import tiny_model
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
@@ -69,15 +69,17 @@ def wait_for_state(user, panel, state):
 def test_from_corrections_to_a_better_model_and_back(user, folder, tmp_path, monkeypatch):
     panel = open_tab(user, folder)
     study, session = user.study, user.session
-    user.document.replace(truth(session.record))
+    user.view.mask.data_setitem(np.nonzero(truth(session.record) == 0), 0)
     user.click("Approve")
     user.wait_for_case("doe020")
     user.wait_until_saved()
     start(user, panel, tmp_path, monkeypatch, minutes=None)
 
     # Annotating goes on meanwhile.
-    corrected = with_a_gap(truth(session.record))
-    user.document.replace(corrected)
+    user.key("E")
+    user.stroke((10, 10), (10, 40))
+    corrected = user.mask.copy()
+    assert not corrected.all()
     session.step(1)
     user.wait_for_case("doe021")
     assert user.mask.all()

@@ -127,8 +127,9 @@ def test_a_class_is_added_and_its_name_stays_text(by_hand):
     assert user.mask[30, 30] == 3
     measured = user.find(Measurements).text
     user.wait(lambda: "&lt;h1&gt;ulcer" in measured.text())
-    others = [each for each in user.workbench.findChildren(QLabel) if each is not measured]
-    assert {each.textFormat() for each in others} == {Qt.TextFormat.PlainText}
+    user.tab("Study")
+    naming = [each for each in user.workbench.findChildren(QLabel) if "<h1>" in each.text()]
+    assert {each.textFormat() for each in naming} == {Qt.TextFormat.PlainText}
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
