@@ -19,8 +19,9 @@ from segssm.io.fingerprint import group_fingerprint
 
 Parts = dict[Part, list[Entry]]
 
-# Saving again or resizing moves no cell of a sketch by more than this many grey levels.
-_COPY_TOLERANCE = 3
+# In grey levels, for any cell of a sketch. Resizing and JPEG at quality 75 move a cell by up to 5;
+# different photos from one fixed camera differ by 30 or more.
+_COPY_TOLERANCE = 8
 
 
 def partition(entries: Sequence[Entry], split: Split, seen: Lineage) -> Parts:
@@ -123,12 +124,12 @@ def units_of(entries: Sequence[Entry], *, by_group: bool) -> list[list[Entry]]:
 def _copies(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
     """Pairs that show the same picture, though perhaps resized or compressed again."""
     sketches = np.stack([entry.summary.sketch[:3] for entry in entries])
-    # Quadrants narrow the search: their means differ no more than their cells do.
+    # Quadrants narrow the search: compression's errors mostly cancel in their means.
     half = sketches.shape[-1] // 2
     coarse = sketches.reshape(len(entries), 3, 2, half, 2, half).mean((3, 5))
     tree = KDTree(coarse.reshape(len(entries), -1))
     for one, sketch in enumerate(sketches):
-        near = np.array(tree.query_ball_point(tree.data[one], _COPY_TOLERANCE / 2, p=np.inf))
+        near = np.array(tree.query_ball_point(tree.data[one], _COPY_TOLERANCE / 4, p=np.inf))
         near = near[near > one]
         gaps = np.abs(sketches[near].astype(np.int16) - sketch).max((1, 2, 3))
         yield from ((one, int(other)) for other in near[gaps <= _COPY_TOLERANCE])
