@@ -40,6 +40,6 @@ def unused_gpu_advice() -> str | None:
         )
     return (
         f"Your {card} is not being used, because this PyTorch is built for the CPU alone. To use "
-        "it, run: python -m pip install --force-reinstall --no-deps torch "
+        "it, run: python -m pip install --force-reinstall torch "
         "--index-url https://download.pytorch.org/whl/cu130"
     )

@@ -11,14 +11,14 @@ import numba
 import torch
 from torch import Tensor
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Numba keeps its thread count per calling thread.
 _this_thread = threading.local()
 
 # Building blocks: compiled into the kernels that call them.
-inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-routine = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
+inline: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+routine: Any = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 def threaded(function: Callable[..., None], *, parallel: bool = True) -> Any:
