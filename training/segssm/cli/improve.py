@@ -182,7 +182,7 @@ def most_useful(
     count: Annotated[int, typer.Option(min=1, help="How many cases to list.")] = 20,
 ) -> None:
     """List the drafts that the model is least sure of, with its uncertainty."""
-    from segssm.improve.ordering import is_ranked, most_useful_first
+    from segssm.improve.ordering import is_ranked, lacks_draft, most_useful_first
     from segssm.study import Study
 
     with Study.open(folder, read_only=True) as study:
@@ -191,7 +191,7 @@ def most_useful(
     ranked = [case for case in most_useful_first(cases, name) if is_ranked(case, name)]
     for case in ranked[:count]:
         print(f"{case.uncertainty:.3f}  {case.name}")
-    if waiting := sum(c.status in ("new", "draft") and not is_ranked(c, name) for c in cases):
+    if waiting := sum(lacks_draft(case, name) for case in cases):
         report_warning(f"{waiting} cases lack a draft by the current model; see study draft")
 
 
@@ -275,7 +275,7 @@ def _follow(study: Study) -> None:
                 cancelled = job.cancel(study.folder)
     if standing and standing.state in ("failed", "interrupted"):
         raise InputError(standing.describe())
-    if standing and standing.round.cancel_request.exists():
+    if standing and standing.was_cancelled:
         console.print("Stopped. `segssm study improve --resume` carries on.")
         raise typer.Exit(_INTERRUPTED)
 

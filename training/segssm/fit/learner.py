@@ -121,5 +121,5 @@ def _adamw(network: SegmentationNetwork, settings: Optimiser) -> torch.optim.Ada
         {"params": [each for each in network.parameters() if each in exempt], "weight_decay": 0},
     ]
     return torch.optim.AdamW(
-        groups, settings.rate, settings.betas, weight_decay=settings.weight_decay, fused=True
+        groups, settings.peak, settings.betas, weight_decay=settings.weight_decay, fused=True
     )

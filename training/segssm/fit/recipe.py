@@ -11,6 +11,8 @@ from segssm.networks.hvmunet.settings import HVmunetSettings
 from segssm.networks.settings import NetworkSettings
 from segssm.schema import Schema
 
+GENTLE_RATE = 5e-4
+
 
 def _rising(span: tuple[float, float]) -> tuple[float, float]:
     if span[0] > span[1]:
@@ -83,13 +85,19 @@ class Loss(Schema):
 class Optimiser(Schema):
     """AdamW."""
 
-    rate: Positive = 1e-3
+    # "auto" is gentle for a parent that already finds the target, and otherwise bold.
+    rate: Positive | Literal["auto"] = 1e-3
     betas: tuple[Share, Share] = (0.9, 0.999)
     weight_decay: Amount = 0.01
     # What escapes weight decay. "vectors" are biases, norms and scales.
     no_decay: tuple[Literal["state_space", "vectors"], ...] = ()
     # The largest norm of the whole gradient.
     clip: Positive | None = None
+
+    @property
+    def peak(self) -> float:
+        """A run replaces "auto" when it starts."""
+        return GENTLE_RATE if self.rate == "auto" else self.rate
 
 
 class Schedule(Schema):

@@ -7,7 +7,7 @@ from segssm.fit.recipe import Recipe
 
 def learning_rate(recipe: Recipe, progress: float, epoch: int) -> float:
     """`progress` runs from 0 to 1, by steps or by the clock, and `epoch` counts from 0."""
-    schedule, peak = recipe.schedule, recipe.optimiser.rate
+    schedule, peak = recipe.schedule, recipe.optimiser.peak
     if progress < schedule.warm_up:
         return peak * max(progress / schedule.warm_up, 0.01)
     if schedule.shape == "constant":

@@ -19,6 +19,7 @@ from segssm.fit.corpus import Entry, read_corpus
 from segssm.fit.heritage import complete_recipe, inherit_weights, new_card
 from segssm.fit.learner import Learner
 from segssm.fit.loop import Loop
+from segssm.fit.pace import choose_rate
 from segssm.fit.partition import Parts, partition, record_of
 from segssm.fit.preparation import as_recorded, data_digest, declared_parts, review_parts
 from segssm.fit.recipe import Recipe
@@ -137,6 +138,10 @@ class _Job:
         parts = partition(entries, recipe.split, parent.lineage if parent else Lineage())
         seen = parts["train"] + parts["val"]
         recipe = complete_recipe(recipe, classes, seen, store, parent)
+        if recipe.optimiser.rate == "auto":
+            rate = self.team.from_leader(lambda: choose_rate(recipe, model, parts["train"], store))
+            optimiser = recipe.optimiser.model_copy(update={"rate": rate})
+            recipe = recipe.model_copy(update={"optimiser": optimiser})
         review_parts(parts, recipe)
         card = new_card(recipe, seen, parent)
         state = RunState(card=card, data_digest=data_digest(parts))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from segssm.ahead import map_ahead
 from segssm.errors import InputError
+from segssm.improve.ordering import lacks_draft
 from segssm.inference.draft import Draft
 from segssm.inference.model import Model, load_model
 from segssm.io import Image
@@ -39,8 +40,7 @@ def refresh_drafts(
     """
     if (current := study.models.current) is None:
         raise InputError(f"{study.folder}: the study has no model yet")
-    statuses = ("draft", "new") if new else ("draft",)
-    cases = [c.id for c in study.cases() if c.status in statuses and c.model != current.name]
+    cases = [c.id for c in study.cases() if lacks_draft(c, current.name) and (new or c.revision)]
     result = Refreshed()
     if not cases:
         return result

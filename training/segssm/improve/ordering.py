@@ -23,3 +23,8 @@ def most_useful_first(cases: Iterable[StudyCase], model: str | None) -> list[Stu
 
 def is_ranked(case: StudyCase, model: str | None) -> bool:
     return case.status in _TO_DO and case.model == model and case.uncertainty is not None
+
+
+def lacks_draft(case: StudyCase, model: str | None) -> bool:
+    """Whether nobody has touched the case, and `model` has yet to draft it."""
+    return case.status == "new" or (case.status == "draft" and case.model != model)

@@ -12,8 +12,14 @@ from segssm.study.naming import unique_name
 
 DEFAULT_MINUTES = 10
 NETWORKS = {"hvmunet": "H-vmunet", "s5utis": "S5Utis"}
-# The recipes that know which changes leave each kind of image what it is.
-_AUGMENTED_AS = {"dermoscopy": "dermoscopy", "colonoscopy": "colonoscopy", "ct": "ct"}
+# What each kind of image takes from the recipe of its name. The tongue recipe's augmentation
+# readies a model for any camera, which is more than a few minutes can teach.
+_BORROWED = {
+    "dermoscopy": {"augmentation"},
+    "colonoscopy": {"augmentation"},
+    "ct": {"augmentation", "loss"},
+    "tongue": {"cleanup"},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,10 +68,12 @@ def plan_training(study: Study, options: Options) -> Training:
         # The study decides the parts, and a recipe must not draw others.
         "split": recipe.split.model_copy(update={"by": "group", "test": 0, "reuse": None}),
     }
-    if not options.recipe and (kin := _AUGMENTED_AS.get("ct" if scans else study.kind)):
-        usual = load_recipe(kin)
-        chosen = {setting.partition("=")[0].partition(".")[0] for setting in options.settings}
-        changes |= {key: getattr(usual, key) for key in {"augmentation", "loss"} - chosen}
+    if not options.recipe and (kind := "ct" if scans else study.kind) in _BORROWED:
+        usual = load_recipe(kind)
+        skipped = {setting.partition("=")[0].partition(".")[0] for setting in options.settings}
+        # Keeping the largest piece suits a tongue, but not the spots on it.
+        skipped |= set() if usual.classes == study.classes else {"cleanup"}
+        changes |= {key: getattr(usual, key) for key in _BORROWED[kind] - skipped}
     return Training(recipe.model_copy(update=changes), parent)
 
 

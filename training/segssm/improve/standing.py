@@ -19,7 +19,8 @@ class Standing:
     progress: float
     # None until training has begun.
     seconds_left: float | None
-    is_cancelling: bool
+    # Whether someone asked the latest job to stop.
+    was_cancelled: bool
     is_trained: bool
     has_candidate: bool
     error: str | None
@@ -35,7 +36,7 @@ class Standing:
         # In this order, a job that starts or ends meanwhile is never taken for one that was killed.
         running = round_.is_running
         activity, status = round_.read_activity(), round_.run.read_status()
-        trained, cancelling = round_.is_trained, round_.cancel_request.exists()
+        trained, cancelled = round_.is_trained, round_.cancel_request.exists()
         state: State
         if activity and activity.stage != "ended":
             running = running or round_.is_running
@@ -57,7 +58,7 @@ class Standing:
             state=state,
             progress=activity.progress if activity and state == "comparing" else progress,
             seconds_left=live.seconds_left if live else None,
-            is_cancelling=running and cancelling,
+            was_cancelled=cancelled,
             is_trained=trained,
             has_candidate=round_.candidate.exists(),
             error=activity.error if activity else None,
@@ -70,7 +71,7 @@ class Standing:
         return self.state in ("training", "comparing")
 
     def describe(self) -> str:
-        if self.is_cancelling:
+        if self.is_running and self.was_cancelled:
             return "Stopping…"
         if self.state == "training":
             left = self.seconds_left

@@ -1,12 +1,16 @@
 # Adapts the model given by --init, from five cases up. Its network and preprocessing carry over.
+# Small batches and mild augmentation make the most of the few steps that a CPU manages.
 extends: general
 needs_parent: true
 split: {val: 0.2, test: 0}
 data: {empty_slices: 0.5}
-optimiser: {rate: 0.0005}
+augmentation:
+  geometry: {degrees: [-12, 12], scale: [0.85, 1.2], shift: 0.08}
+  appearance: {colour: 0.4, lighting: 0, blur: 0, noise: 0}
+optimiser: {rate: auto}
 schedule: {warm_up: 0.08}
 batch_size: 4
-epochs: 30
-min_epoch_steps: 20
+epochs: 40
+min_epoch_steps: 25
 average: 0.98
 patience: null
