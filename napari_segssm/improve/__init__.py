@@ -1,0 +1,1 @@
+"""The Improve tab: training on approved masks, the comparison, and the study's models."""
