@@ -17,8 +17,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 _this_thread = threading.local()
 
 # Building blocks: compiled into the kernels that call them.
-inline: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-routine: Any = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
+_NO_PYTHON_ENTRY = _OPTIONS | {"no_cpython_wrapper": True}
+inline: Any = numba.njit(forceinline=True, **_NO_PYTHON_ENTRY)
+routine: Any = numba.njit(**_NO_PYTHON_ENTRY)
 
 
 def threaded(function: Callable[..., None], *, parallel: bool = True) -> Any:

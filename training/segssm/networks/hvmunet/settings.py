@@ -19,7 +19,7 @@ class HVmunetSettings(Schema):
     gate_mixer: Literal["ss2d", "fourier"] = "ss2d"
     # "vss" puts H-SS2D inside VMamba's gated block.
     block: Literal["hvss", "vss"] = "hvss"
-    drop_path: float = Field(0.4, ge=0, lt=1)
+    drop_path: float = Field(default=0.4, ge=0, lt=1)
     # Where the residual branches' scales start.
     layer_scale: float = 1e-6
 
