@@ -1,6 +1,6 @@
 """How quick and how safe the annotation window is. It opens a real one, so it needs a display.
 
-xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/workbench.py [next stalls open memory]
+xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/workbench.py [open next stalls memory]
 xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/workbench.py kills
 """
 
@@ -139,7 +139,7 @@ def kills(scratch, count):
 
 
 def main():
-    parts = {"next": next_case, "stalls": stalls, "open": opening, "memory": memory}
+    parts = {"open": opening, "next": next_case, "stalls": stalls, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (the default), kills")
     parser.add_argument("--model", default="dermoscopy")
@@ -159,6 +159,7 @@ def main():
 
             user = User()
             gc.freeze()  # As `segssm gui` does.
+            user.pump(1)
             for part in chosen:
                 parts[part](user, Path(scratch), arguments.model)
             user.viewer.close()

@@ -3,10 +3,10 @@
 from typing import Any
 
 from napari import Viewer
-from qtpy.QtCore import QObject
-from qtpy.QtWidgets import QDockWidget, QWidget
+from qtpy.QtCore import QObject, Qt
+from qtpy.QtWidgets import QDockWidget, QLabel, QVBoxLayout, QWidget
 
-from napari_segssm.canvas.host import main_window
+from napari_segssm.canvas.host import canvas_widget, main_window
 from napari_segssm.workbench import Workbench
 
 
@@ -28,10 +28,21 @@ def open_window() -> tuple[Viewer, Workbench]:
     for widget in window.centralWidget().findChildren(QWidget):
         if widget.acceptDrops():
             widget.installEventFilter(drops)
+    _invite_drops(viewer)
     viewer.show()
     window.setGeometry(window.screen().availableGeometry())
     window.showMaximized()
     return viewer, workbench
+
+
+def _invite_drops(viewer: Viewer) -> None:
+    """Say so on the canvas, for as long as it is empty."""
+    canvas = canvas_widget(viewer)
+    invitation = QLabel("Drop images here")
+    invitation.setStyleSheet("background: transparent; color: grey; font-size: 20pt;")
+    QVBoxLayout(canvas).addWidget(invitation, alignment=Qt.AlignmentFlag.AlignCenter)
+    for event in (viewer.layers.events.inserted, viewer.layers.events.removed):
+        event.connect(lambda: invitation.setVisible(not viewer.layers))
 
 
 class _CanvasDrops(QObject):

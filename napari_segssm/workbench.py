@@ -10,6 +10,7 @@ from qtpy.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from qtpy.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from napari_segssm.canvas.host import main_window
+from napari_segssm.canvas.mask_layer import warm_up
 from napari_segssm.panels import dialogs
 from napari_segssm.panels.case_page import CasePage
 from napari_segssm.panels.message_bar import MessageBar
@@ -25,7 +26,7 @@ from segssm.study import is_study
 # With the time that a save takes, this bounds what a crash can lose.
 AUTOSAVE_MS = 700
 _PROGRESS_MS = 200
-_WIDTH = 330
+_WIDTH = 324
 
 
 class _Courier(QObject):
@@ -54,13 +55,13 @@ class Workbench(QWidget):
         self.page: Panel | None = None
         self.setLayout(column())
         self.layout().setContentsMargins(6, 2, 6, 6)
-        self.setMinimumWidth(_WIDTH)
+        self.layout().addStrut(_WIDTH)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setAcceptDrops(True)
 
         self._soon = self._timer(0, self.refresh, repeat=False)
         self._timers = [self._timer(AUTOSAVE_MS, self._tick), self._timer(_PROGRESS_MS, self._poll)]
-        self._subscriptions = [
+        self._subscriptions: list[tuple[Any, Any]] = [
             (self.workspace.changed, self._turn_page),
             (self.workspace.services.changed, self._refresh_soon),
             (self.viewer.events.theme, self._restyle),
@@ -78,6 +79,8 @@ class Workbench(QWidget):
         atexit.register(finish)
         self._restyle()
         self._turn_page()
+        # While the user reads the start page, rather than once they have chosen a study.
+        self._timer(_PROGRESS_MS, warm_up, repeat=False).start()
 
     def open_paths(self, paths: list[Path]) -> None:
         """Open what the user dropped or named. Images dropped on a study are added to it."""

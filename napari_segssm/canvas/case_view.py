@@ -103,6 +103,11 @@ class CaseView:
     def show_plane(self, plane: str) -> None:
         if self.scan and self.document:
             self.scan.show_plane(plane)
+            # A slice that misses the outline is no help, but going back to axial keeps its place.
+            if plane != "Axial" and self.document.mask.any():
+                axial = self.viewer.dims.point[-3]
+                self.go_to_mask()
+                self.viewer.dims.set_point(self.viewer.dims.ndim - 3, axial)
             self.fit()
 
     def go_to_slice(self, index: int) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import napari.layers
 import numpy as np
-from napari.utils.colormaps import DirectLabelColormap
+from napari.utils.colormaps import CyclicLabelColormap
 from qtpy.QtCore import QTimer
 
 from napari_segssm.state.document import Document
@@ -22,11 +22,14 @@ class Labels(napari.layers.Labels):
 
     document: Document | None = None
     classes: tuple[int, ...] = (1,)
+    mode: str
+    selected_label: int
 
     def __init__(self, ndim: int, **options: Any) -> None:
-        # napari's first colour is a dark brown that vanishes on a lesion.
-        colours = {label: np.array([*label_colour(label), 255]) / 255 for label in range(1, 256)}
-        colormap = DirectLabelColormap(color_dict={None: "transparent", **colours})
+        # napari's first colour is a dark brown that vanishes on a lesion. A cycle this long never
+        # repeats, and spares the seconds that a DirectLabelColormap takes to compile.
+        colours = np.array([[*label_colour(label), 255 * (label > 0)] for label in range(256)])
+        colormap = CyclicLabelColormap(colors=colours / 255)
         super().__init__(np.zeros((1,) * ndim, np.uint8), name="Mask", colormap=colormap, **options)
         self.events.labels_update.connect(self._on_brush)
         self.events.paint.connect(self._on_stroke_end)
@@ -107,6 +110,11 @@ class Labels(napari.layers.Labels):
         edges = outline(labels[wide], width)
         pairs = zip(data_slice, wide, strict=True)
         return edges[tuple(slice(a.start - b.start, a.stop - b.start) for a, b in pairs)]
+
+
+def warm_up() -> None:
+    """napari loads pandas and a table of units with its first layer, which takes a second."""
+    Labels(2)
 
 
 def outline(labels: np.ndarray, width: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from qtpy.QtWidgets import QWidget
 from napari_segssm.canvas.case_view import CaseView
 from napari_segssm.panels import dialogs
 from napari_segssm.state import review
+from napari_segssm.state.document import planes
 from napari_segssm.state.image_session import ImageSession
 from napari_segssm.state.session import Session
 from napari_segssm.state.study_session import StudySession
@@ -33,6 +34,14 @@ class Commands:
     def redo(self) -> None:
         if self.session.document:
             self.session.document.redo()
+
+    def clear(self) -> None:
+        """Erase a photo's mask, or the slice on show."""
+        document, index = self.session.document, self._slice()
+        if document and (index is not None or not document.image.is_volume):
+            mask = document.mask.copy()
+            planes(mask)[index or 0] = 0
+            document.edit(mask)
 
     def resize_brush(self, steps: int) -> None:
         low, high = BRUSH_RANGE
@@ -63,8 +72,11 @@ class Commands:
         session = self.session
         if isinstance(session, StudySession) and (document := session.document):
             document.settle()
-            drawn = document.mask.any() and not document.untouched
-            if not drawn or self._may_discard("Erase your outline and approve?", "Erase"):
+            # In a scan it is easy to mean just the slice on show.
+            is_scan = document.image.is_volume
+            drawn = document.mask.any() and (is_scan or not document.untouched)
+            question = f"Erase the outline{' in every slice' * is_scan}, and approve?"
+            if not drawn or self._may_discard(question, "Erase"):
                 review.approve(session, empty=True)
 
     def flag(self) -> None:
@@ -115,7 +127,7 @@ class Commands:
             self.session.segment(index)
 
     def _may_discard(self, question: str, verb: str) -> bool:
-        return dialogs.confirm(self._parent, question, "Undo brings your outline back.", verb)
+        return dialogs.confirm(self._parent, question, "Undo brings the outline back.", verb)
 
     def _slice(self) -> int | None:
         if self.view.scan and self.view.axial_slice is None:

@@ -43,12 +43,13 @@ class DrawingTools(Panel):
         self.brush = slider(low, high, self._on_size, "The size of the brush and eraser ([ and ])")
         self.undo = button("Undo", commands.undo, "Take back the last change (Ctrl+Z)")
         self.redo = button("Redo", commands.redo, "Ctrl+Y")
+        self.clear = button("Clear", commands.clear, "Erase everything and start again (C)")
         self.setLayout(
             column(
                 row(*self.tools.values(), spacing=3),
                 self._hint,
                 row(label("Draw"), self.classes, self.undo, self.redo),
-                row(label("Size"), self.brush),
+                row(label("Size"), self.brush, self.clear),
             )
         )
 
@@ -66,6 +67,7 @@ class DrawingTools(Panel):
             for index, number in enumerate(classes):
                 self.classes.setItemIcon(index, swatch(number))
         set_quietly(self.brush, round(_SIZE_STEPS * math.log(view.brush)))
+        self.clear.setText("Clear slice" if view.scan else "Clear")
         self.undo.setEnabled(bool(document and document.can_undo))
         self.redo.setEnabled(bool(document and document.can_redo))
 

@@ -12,14 +12,14 @@ class ImageTrouble(Panel):
     def __init__(self, session: StudySession) -> None:
         super().__init__()
         self._session = session
-        self.find = button("Find the images…", lambda: relink(self, session), role="primary")
-        self.accept = button("Use the changed image", self._accept)
-        self.setLayout(column(self.find, self.accept))
+        self._find = button("Find the images…", lambda: relink(self, session), role="primary")
+        self._use = button("Use the changed image", self._accept)
+        self.setLayout(column(self._find, self._use))
 
     def refresh(self) -> None:
         problem = self._session.problem
-        self.find.setVisible(isinstance(problem, ImageMissing | ImageChanged))
-        self.accept.setVisible(isinstance(problem, ImageChanged))
+        self._find.setVisible(isinstance(problem, ImageMissing | ImageChanged))
+        self._use.setVisible(isinstance(problem, ImageChanged))
 
     def _accept(self) -> None:
         session, case = self._session, self._session.case

@@ -13,6 +13,7 @@ KEYS = {
     "N, Shift+N": "Next case, previous case",
     "B, E, P, F, M": "Brush, eraser, polygon, fill, move",
     "[, ]": "Smaller brush, larger brush",
+    "C": "Clear the image, or the slice",
     "1 to 9": "Choose what to draw",
     "Ctrl+Z, Ctrl+Y": "Undo, redo",
     "R": "Ask the model for a draft",

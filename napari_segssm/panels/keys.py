@@ -36,6 +36,7 @@ class Keys(QObject):
             "P": partial(view.set, tool="polygon"),
             "F": partial(view.set, tool="fill"),
             "M": partial(view.set, tool="pan_zoom"),
+            "C": commands.clear,
             "O": lambda: view.set(outlined=not view.outlined),
             "U": lambda: view.set(shows_doubt=not view.shows_doubt),
             "Home": view.fit,

@@ -31,6 +31,7 @@ class ReviewBar(Panel):
         status = session.record.status if session.record else None
         is_scan = self._view.scan is not None
         self.approve.setText(f"Approve {'whole scan ' if is_scan else ''}and next (A)")
+        self.nothing.setText("Nothing in scan" if is_scan else "Nothing here")
         self.flag.setText("Unflag" if status == "flagged" else "Flag")
         self.skip.setText("Unskip" if status == "skipped" else "Skip")
         for each in (self.approve, self.nothing):
@@ -52,4 +53,4 @@ class SaveBar(Panel):
         self.setLayout(column(self.state, self.save))
 
     def refresh(self) -> None:
-        self.state.setText("" if self._session.is_filed else "Not saved to a file yet.")
+        self.state.setText("" if self._session.is_filed else "Changes are not saved to a file yet.")

@@ -50,6 +50,8 @@ class WorklistPanel(Panel):
             shown = self._rows.shown
             index = self._rows.index(shown.index(session.case) if session.case in shown else -1)
             self.list.setCurrentIndex(index)
+            # Show what comes next, too.
+            self.list.scrollTo(index.siblingAtRow(index.row() + 2))
             self.list.scrollTo(index)
         for place, (name, statuses) in enumerate(_FILTERS.items()):
             count = sum(worklist.counts[status] for status in statuses or STATUSES)

@@ -64,7 +64,10 @@ class RowPainter(QStyledItemDelegate):
         if (pixels := self._thumbnails.get(case)) is not None:
             height, width, _ = pixels.shape
             picture = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-            frame = QRect(inside.topLeft(), picture.size().scaled(_PICTURE, Qt.KeepAspectRatio))
+            frame = QRect(
+                inside.topLeft(),
+                picture.size().scaled(_PICTURE, Qt.AspectRatioMode.KeepAspectRatio),
+            )
             frame.moveCenter(QRect(inside.topLeft(), _PICTURE).center())
             painter.drawImage(frame, picture)
 

@@ -13,7 +13,7 @@ from napari_segssm.state.session import Session
 from napari_segssm.state.user_files import SpareMask, preferences, remember
 from segssm.errors import InputError
 from segssm.evaluation.measurements import labels_of
-from segssm.io import Image, write_mask
+from segssm.io import Image, read_mask, write_mask
 from segssm.io.fingerprint import image_fingerprint
 
 
@@ -23,6 +23,9 @@ class OpenedImage:
     document: Document
     # Holds the corrections until they are saved to a file, so closing never loses them.
     spare: SpareMask
+    # What the user should know about the mask that it opened with.
+    remark: str = ""
+    is_from_file: bool = False
 
     @classmethod
     def prepare(cls, name: str, image: Image) -> "OpenedImage":
@@ -31,7 +34,19 @@ class OpenedImage:
         document = Document(image)
         if (mask := spare.load()) is not None:
             document.edit(mask)
+            return cls(name, document, spare, "Your unsaved corrections were brought back.")
+        if image.path and (saved := usual_mask_file(name, image)).is_file():
+            try:
+                document.edit(read_mask(saved, like=image))
+            except InputError as error:
+                return cls(name, document, spare, str(error))
+            return cls(name, document, spare, f"This is the mask saved in {saved.name}.", True)
         return cls(name, document, spare)
+
+
+def usual_mask_file(name: str, image: Image) -> Path:
+    folder = image.path.parent if image.path else Path.home()
+    return folder / f"{name}_mask{'.nii.gz' if image.is_volume else '.png'}"
 
 
 class ImageSession(Session):
@@ -40,7 +55,7 @@ class ImageSession(Session):
         self.name = opened.name
         # Where the mask was last saved, and at which version.
         self.mask_file: Path | None = None
-        self._filed_version: int | None = None
+        self._filed_version = opened.document.version if opened.is_from_file else None
         self._spare = opened.spare
         self._preference = "scan_model" if opened.document.image.is_volume else "photo_model"
         is_scan = opened.document.image.is_volume
@@ -51,21 +66,19 @@ class ImageSession(Session):
         if last := preferences().get(self._preference):
             with suppress(InputError):
                 self._adopt(ModelChoice.read(Path(last)))
-        if opened.document.can_undo:
-            services.tell("Your unsaved corrections to this image were brought back.")
+        # Whatever it opened with is on disk already.
+        self.mark_saved(opened.document)
+        services.tell(opened.remark)
 
     @property
     def is_filed(self) -> bool:
-        """Whether `mask_file` holds what is on screen."""
+        """Whether a file holds what is on screen."""
         return self.document is not None and self.document.version == self._filed_version
 
     @property
     def suggested_file(self) -> Path:
         assert self.document
-        image = self.document.image
-        folder = image.path.parent if image.path else Path.home()
-        suffix = ".nii.gz" if image.is_volume else ".png"
-        return self.mask_file or folder / f"{self.name}_mask{suffix}"
+        return self.mask_file or usual_mask_file(self.name, self.document.image)
 
     def choose_model(self, model: str | Path) -> None:
         try:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from napari_segssm.state.services import Task
 from napari_segssm.state.user_files import user_folder
@@ -44,7 +45,7 @@ def starter_for(kind: str) -> str | None:
     return next((name for name in starter_names() if name.partition("-")[0] == kind), None)
 
 
-def import_checkpoint(worker: Worker, checkpoint: Path, task: Task, **settings: object) -> Path:
+def import_checkpoint(worker: Worker, checkpoint: Path, task: Task, **settings: Any) -> Path:
     """Turn one of the H-vmunet authors' checkpoints into a model file in the user's folder."""
     out = user_folder("models", f"{checkpoint.stem}-{settings['kind']}{SUFFIX}")
     worker.call("import_checkpoint", checkpoint=str(checkpoint), out=str(out), **settings)

@@ -30,7 +30,8 @@ def approve(session: StudySession, index: int | None = None, *, empty: bool = Fa
         session.services.tell(NOT_READY)
         return False
     elif index is None and not document.mask.any():
-        session.services.tell("Nothing is outlined. If that is right, press “Nothing here”.")
+        where = "in scan" if document.image.is_volume else "here"
+        session.services.tell(f"Nothing is outlined. If that is right, press “Nothing {where}”.")
         return False
     session.flush()
     document.reviewed.update(document.slices if index is None else [index])

@@ -109,8 +109,8 @@ class Session:
         at_stake = list(document.protected.intersection(_targets(document, index)))
         if document.draft is None or not at_stake:
             return bool(at_stake)
-        return not np.array_equal(
-            *(planes(m)[at_stake] for m in (document.mask, document.draft.mask))
+        return bool(
+            (planes(document.mask)[at_stake] != planes(document.draft.mask)[at_stake]).any()
         )
 
     def segment(self, index: int | None = None) -> None:

@@ -51,7 +51,7 @@ def kill_while_editing(workspace, kills):
     """Yields an `Outcome` for each kill, all in one study. Raises if the study is ever damaged."""
     folder = make_study(save_photos(workspace / "photos", CASES, SHAPE))
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["napari_segssm.window", "napari.qt", "scipy.spatial"])
+    context.set_forkserver_preload(["tests.plugin.preloaded"])
     chance, checked = random.Random(0), set()
     for seed in range(kills):
         inbox, outbox = context.Pipe(duplex=False)

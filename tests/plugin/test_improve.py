@@ -21,7 +21,7 @@ PATIENCE = 400
 def save_constant_model(path, logit):
     """It outlines nothing or everything, until it is trained."""
     model = tiny_model({1: "disc"}, size=(32, 32))
-    model.network.head.weight.data *= 0.01
+    model.network.head.weight.data[:] = 0
     model.network.head.bias.data[:] = logit
     model.card = model.card.model_copy(update={"name": path.stem})
     model.save(path)
@@ -58,7 +58,8 @@ def start(user, panel, tmp_path, monkeypatch, *, minutes):
     user.pick(panel.start.recipe, "A recipe file")
     user.wait(panel.start.start.isEnabled)
     user.click("Improve the model")
-    user.wait(panel.job.isVisible)
+    user.wait(lambda: panel.job.isVisible() and not user.workspace.services.task)
+    assert panel.improver.standing.state == "training"
 
 
 def wait_for_state(user, panel, state):

@@ -98,6 +98,15 @@ def test_one_slice_is_segmented_alone(user, tmp_path, scan_model, slow_model):
     assert user.study.masks.protected_slices(1) == {start}
 
 
+def test_clearing_is_for_one_slice_and_emptying_the_scan_asks(user, tmp_path, scan_model):
+    user.open(make_study(save_scans(tmp_path / "scans"), kind="ct", model=scan_model))
+    with user.answering("Cancel") as asked:
+        user.key("0")
+    assert "every slice" in asked[0] and user.name == "scan1"
+    user.key("C")
+    assert np.flatnonzero(~user.mask.any((1, 2))).tolist() == [user.view.axial_slice]
+
+
 def test_a_photo_model_refuses_a_scan_in_one_line(user, tmp_path, photo_model):
     user.workbench.open_paths(
         [make_study(save_scans(tmp_path / "scans"), kind="ct", model=photo_model)]

@@ -82,6 +82,17 @@ def test_corrections_that_were_never_saved_come_back(user, starter, tmp_path):
     assert np.array_equal(user.mask, corrected) and "brought back" in user.message
 
 
+def test_a_saved_mask_opens_with_its_image(user, starter, tmp_path, monkeypatch):
+    path = save_photos(tmp_path, 1) / "case1.png"
+    user.open(path)
+    user.stroke(np.argwhere(user.mask == 0)[0])
+    corrected = user.mask.copy()
+    save_as(user, monkeypatch, user.session.suggested_file)
+    user.click("Close")
+    user.open(path)
+    assert np.array_equal(user.mask, corrected) and "case1_mask.png" in user.message
+
+
 def test_the_image_itself_is_never_overwritten(user, tmp_path, monkeypatch):
     path = save_photos(tmp_path, 1) / "case1.png"
     before = path.read_bytes()
