@@ -20,7 +20,9 @@ class UsefulFirst(Panel):
         self.setLayout(column(self.box))
         session.changed.connect(self._on_change)
         read = partial(session.study.setting, _SETTING, False)
-        session.chores.submit(read, lambda on: on and self._switch(True), session.services.report)
+        session.chores.submit(
+            read, lambda on: self._switch(on) if on else None, session.services.report
+        )
 
     def refresh(self) -> None:
         self.box.setEnabled(self._session.model is not None)

@@ -1,6 +1,7 @@
 """The Improve tab in a real window, with real jobs."""
 
 import os
+import re
 import signal
 
 import numpy as np
@@ -104,7 +105,7 @@ def test_from_corrections_to_a_better_model_and_back(user, folder, tmp_path, mon
 
     models = panel.models.list
     user.wait(lambda: models.count() == 2 and panel.start.isVisible())
-    assert "corrected, over 1 case; 0 approved unchanged" in models.item(1).text()
+    assert re.search(r"1 case: \d\d\.\d% corrected, 0 unchanged", models.item(1).text())
     models.setCurrentRow(1)
     panel.models.restore.click()
     user.wait(lambda: study.case(22).model == "everything")

@@ -74,7 +74,8 @@ def export_bundle(
     with reporting(folder, "write the bundle"):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".bundle-", dir=folder.parent) as temporary:
-            stage, cases, taken = Path(temporary) / "bundle", [], set[str]()
+            stage, taken = Path(temporary) / "bundle", set[str]()
+            cases: list[Case] = []
             (stage / "images").mkdir(parents=True)
             # Names and order come from the pixels, and so say nothing that the pixels do not.
             for unit in sorted(

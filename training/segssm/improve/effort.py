@@ -32,10 +32,8 @@ class Effort:
     corrected: float
 
     def describe(self) -> str:
-        return (
-            f"{self.corrected:.1%} corrected, over {counted(self.cases, 'case')}; "
-            f"{self.unchanged} approved unchanged"
-        )
+        cases = counted(self.cases, "case")
+        return f"{cases}: {self.corrected:.1%} corrected, {self.unchanged} unchanged"
 
 
 # What `effort_by_model` has worked out already. A case's record changes whenever its mask does.
@@ -70,7 +68,8 @@ def corrections_of(study: Study, case: StudyCase) -> list[Correction]:
     if not slices:
         return []
     approved = _planes(study, case, case.revision)
-    drafted, by_model = np.zeros_like(approved), defaultdict(list)
+    drafted = np.zeros_like(approved)
+    by_model: dict[str, list[int]] = defaultdict(list)
     for draft, indices in slices.items():
         drafted[indices] = _planes(study, case, draft.number)[indices]
         by_model[draft.model or ""] += indices

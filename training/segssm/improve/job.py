@@ -66,10 +66,11 @@ def compare(study: Study) -> Round:
 
 def cancel(study: Path) -> bool:
     """Ask the job to save its place and end. Says whether one was running."""
-    round_ = open_round(study)
-    if round_ and round_.is_running:
-        round_.cancel_request.touch()
-        return True
+    with exclusively(study):
+        round_ = open_round(study)
+        if round_ and round_.is_running:
+            round_.cancel_request.touch()
+            return True
     return False
 
 

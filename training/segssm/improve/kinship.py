@@ -27,7 +27,7 @@ def kindred(
         except InputError:
             return None
 
-    entries = []
+    entries: list[Entry] = []
     for done, future in enumerate(map_ahead(sketch, cases)):
         if progress:
             progress(done, len(cases))

@@ -92,12 +92,12 @@ class Round:
 
     @property
     def is_running(self) -> bool:
-        try:
-            # Long enough to outlast another program that is asking the same.
-            with self.job_lock.acquire(timeout=0.05, poll_interval=0.01):
-                return False
-        except Timeout:
-            return True
+        return _is_held(self.job_lock)
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether its first job is about to run."""
+        return self.read_activity() is None and _is_held(_start_lock(self.study))
 
     @property
     def is_trained(self) -> bool:
@@ -173,7 +173,7 @@ def exclusively(study: Path) -> Iterator[None]:
     with reporting(study, "record the round"):
         (study / "rounds").mkdir(exist_ok=True)
         try:
-            held = FileLock(study / "rounds" / "rounds.lock").acquire(timeout=10)
+            held = _start_lock(study).acquire(timeout=30)
         except Timeout:
             raise InputError(f"{study}: another program is starting a job; try again") from None
         with held:
@@ -201,3 +201,16 @@ def new_round(study: Path) -> Iterator[Round]:
         raise
     if earlier:
         earlier.close(Decision(outcome="discarded"))
+
+
+def _start_lock(study: Path) -> FileLock:
+    return FileLock(study / "rounds" / "rounds.lock")
+
+
+def _is_held(lock: FileLock) -> bool:
+    try:
+        # Long enough to outlast another program that is asking the same.
+        with lock.acquire(timeout=0.05, poll_interval=0.01):
+            return False
+    except Timeout:
+        return True

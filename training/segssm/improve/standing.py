@@ -34,18 +34,18 @@ class Standing:
         if (round_ := open_round(study)) is None:
             return None
         # In this order, a job that starts or ends meanwhile is never taken for one that was killed.
-        running = round_.is_running
+        running = round_.is_starting or round_.is_running
         activity, status = round_.read_activity(), round_.run.read_status()
         trained, cancelled = round_.is_trained, round_.cancel_request.exists()
         state: State
         if activity and activity.stage != "ended":
             running = running or round_.is_running
             state = activity.stage if running else "interrupted"
+        elif running:
+            # It has yet to say its first word, or has just said its last.
+            state = "comparing" if trained else "training"
         elif activity is None:
             state = "interrupted"
-        elif running:
-            # It has said its last word, and is about to let go of the round.
-            state = "comparing" if trained else "training"
         elif activity.error:
             state = "failed"
         else:
