@@ -9,7 +9,7 @@ from segssm.errors import InputError
 from segssm.inference.model_file import open_model_file
 
 _SCALE = ":scale"
-_LARGE = 1024
+_LARGE = 200
 
 
 def compress_weights(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -18,7 +18,7 @@ def compress_weights(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]
     for name, values in weights.items():
         if values.dtype != np.float32 or values.size < _LARGE:
             stored[name] = values
-        elif name.endswith("weight") and values.size // len(values) >= 16:
+        elif name.endswith("weight") and values.size >= 1024 and values.size // len(values) >= 16:
             peak = np.abs(values).max(tuple(range(1, values.ndim)), keepdims=True)
             scale = np.maximum(peak, np.float32(1e-30)) / 127
             stored[name], stored[name + _SCALE] = np.round(values / scale).astype(np.int8), scale
