@@ -20,7 +20,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.plugin.samples import make_study, photo
+from tests.plugin.samples import make_study, photo, save_scans
 
 SIZES = {"1 megapixel": (864, 1152), "12 megapixels": (3000, 4000)}
 
@@ -85,6 +85,13 @@ def stalls(user, scratch, model):
         timer.stop()
         return max(after - before for before, after in pairwise(beats))
 
+    def while_saving():
+        gaps = []
+        for row in range(50, 500, 100):
+            user.stroke((row, 100), (row, 300))
+            gaps.append(longest_gap(lambda: user.session.is_saved))
+        return gaps
+
     for name, shape in SIZES.items():
         user.open(study_of(scratch / f"stalls {name}", 12, shape, model))
         # A case that was not drafted ahead gets its draft while it is on screen.
@@ -92,13 +99,13 @@ def stalls(user, scratch, model):
         user.wait(lambda: user.document)
         user.session.segment_all()
         drafting = longest_gap(lambda: not user.session.batch and user.session.is_saved)
-        saving = []
-        for row in range(100, 600, 100):
-            user.stroke((row, 100), (row, 300))
-            saving.append(longest_gap(lambda: user.session.is_saved))
         print(f"Longest stall while drafting, {name}: {drafting * 1e3:.0f} ms")
-        print(f"Longest stall while saving, {name}: {spread(saving)}")
+        print(f"Longest stall while saving, {name}: {spread(while_saving())}")
         user.reset()
+
+    user.open(make_study(save_scans(scratch / "scans", 1, shape=(200, 512, 512)), kind="ct"))
+    print(f"Longest stall while saving, 200 CT slices of 512×512: {spread(while_saving())}")
+    user.reset()
 
 
 def opening(user, scratch, model):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[tuple[None]]] | None:
-    from segssm.study import is_study
+    from napari_segssm.state.workspace import study_at
 
-    if isinstance(path, str) and (is_study(path) or Path(path).name == "study.sqlite"):
+    if isinstance(path, str) and study_at(Path(path)):
         return _open_study
     return None
 

@@ -20,8 +20,7 @@ from napari_segssm.panels.study_panel import add_images
 from napari_segssm.panels.style import style_sheet
 from napari_segssm.panels.widgets import Panel, column
 from napari_segssm.state.study_session import StudySession
-from napari_segssm.state.workspace import Workspace
-from segssm.study import is_study
+from napari_segssm.state.workspace import Workspace, study_at
 
 # With the time that a save takes, this bounds what a crash can lose.
 AUTOSAVE_MS = 700
@@ -85,7 +84,7 @@ class Workbench(QWidget):
     def open_paths(self, paths: list[Path]) -> None:
         """Open what the user dropped or named. Images dropped on a study are added to it."""
         session = self.workspace.session
-        if isinstance(session, StudySession) and not is_study(paths[0]):
+        if isinstance(session, StudySession) and not study_at(paths[0]):
             names = "\n".join(path.name for path in paths[:5])
             if dialogs.confirm(self, f"Add to {session.study.name}?", names, "Add"):
                 add_images(session, paths)

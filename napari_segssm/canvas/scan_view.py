@@ -3,7 +3,7 @@
 from napari import Viewer
 from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtGui import QWheelEvent
-from qtpy.QtWidgets import QLabel
+from qtpy.QtWidgets import QApplication, QLabel
 
 from napari_segssm.canvas.host import canvas_widget
 
@@ -33,6 +33,7 @@ class ScanView(QObject):
         super().__init__(self._canvas)
         self._viewer = viewer
         self._wheel = 0
+        self._zooming = False
         self.markers = {side: QLabel(self._canvas) for side in ("top", "bottom", "left", "right")}
         for marker in self.markers.values():
             marker.setStyleSheet("background: black; color: #ffd54a; font: bold 14pt;")
@@ -84,17 +85,26 @@ class ScanView(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._mark_sides()
-        if not isinstance(event, QWheelEvent):
+        if event.type() != QEvent.Type.Wheel or self._zooming:
             return False
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            # Without the modifier, napari zooms.
-            event.setModifiers(Qt.KeyboardModifier.NoModifier)
-            return False
+            self._zoom(event)
+            return True
         self._wheel += event.angleDelta().y()
         slices = int(self._wheel / _WHEEL_NOTCH)
         self._wheel -= slices * _WHEEL_NOTCH
         self.step(slices)
         return True
+
+    def _zoom(self, event: QWheelEvent) -> None:
+        """napari zooms about the pointer when it gets the wheel without a modifier."""
+        plain = QWheelEvent(
+            *(event.position(), event.globalPosition(), event.pixelDelta(), event.angleDelta()),
+            *(event.buttons(), Qt.KeyboardModifier.NoModifier, event.phase(), event.inverted()),
+        )
+        self._zooming = True
+        QApplication.sendEvent(self._canvas, plain)
+        self._zooming = False
 
     def _mark_sides(self) -> None:
         if self._viewer.dims.ndim < 3:

@@ -43,6 +43,11 @@ def planes(mask: np.ndarray) -> np.ndarray:
     return mask.reshape(-1, *mask.shape[-2:])
 
 
+def _difference(one: np.ndarray, other: np.ndarray) -> tuple[slice, ...] | None:
+    differs = one != other
+    return bounding_box(differs) if differs.any() else None
+
+
 class Document:
     # The mask changed and the change is complete.
     changed = Signal()
@@ -54,7 +59,9 @@ class Document:
     ) -> None:
         self.image = image
         # The canvas paints on this very array.
-        self.mask = np.zeros(image.shape, np.uint8) if mask is None else np.array(mask, np.uint8)
+        self.mask = (
+            np.zeros(image.shape, np.uint8) if mask is None else np.array(mask, "u1", order="C")
+        )
         self.origin = origin or Origin()
         # The current model's answer, whether or not the mask follows it.
         self.draft: Draft | None = None
@@ -148,17 +155,20 @@ class Document:
         return opposite
 
     def _record(self, origin: Origin, gesture: object = None) -> bool:
-        differs = self.mask != self._settled
-        slices = np.flatnonzero(planes(differs).any((1, 2))).tolist()
-        if not slices:
+        # Slice by slice, a scan's comparison stays in the processor's cache.
+        now, before = planes(self.mask), planes(self._settled)
+        boxes = {each: _difference(now[each], before[each]) for each in self.slices}
+        if not (changed := {each: box for each, box in boxes.items() if box}):
             return False
-        box = bounding_box(differs)
-        assert box is not None
+        sides = zip(*changed.values(), strict=True)
+        box = tuple(slice(min(s.start for s in side), max(s.stop for s in side)) for side in sides)
+        if self.mask.ndim == 3:
+            box = (slice(min(changed), max(changed) + 1), *box)
         self._undo.append(_Step(box, self._settled[box].copy(), self.origin, gesture))
         self._redo.clear()
         while len(self._undo) > 1 and sum(step.pixels.nbytes for step in self._undo) > UNDO_BYTES:
             self._undo.popleft()
         self._settled[box] = self.mask[box]
-        self.origin = replace(origin, hand=origin.hand.union(slices))
+        self.origin = replace(origin, hand=origin.hand.union(changed))
         self.version += 1
         return True

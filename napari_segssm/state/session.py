@@ -239,17 +239,8 @@ class Session:
         assert self.model
         self.save(document)
         targets = _targets(document, index)
-        mask = document.mask.copy()
         drafted = match_labels(self.model.card.classes, self.classes).values()
-        others, pure = list(self.classes.keys() - drafted), []
-        for target in targets:
-            before, after = planes(document.mask)[target], planes(mask)[target]
-            after[...] = planes(draft.mask)[target]
-            # Classes that this model knows nothing of stay as they were drawn.
-            if others and target in document.protected and (kept := np.isin(before, others)).any():
-                after[kept] = before[kept]
-            else:
-                pure.append(target)
+        mask, pure = _merged(document, draft, targets, list(self.classes.keys() - drafted))
         document.take_draft(mask, self.model.name, pure)
         if len(pure) == len(targets):
             self._write_draft(document, draft, pure)
@@ -274,3 +265,23 @@ def _targets(document: Document, index: int | None) -> list[int]:
         return [index]
     protected = document.protected
     return [each for each in document.slices if each not in protected] or list(document.slices)
+
+
+def _merged(
+    document: Document, draft: Draft, targets: list[int], others: list[int]
+) -> tuple[np.ndarray, list[int]]:
+    """The mask with the draft in `targets`, and those of them that are the model's alone.
+
+    `others` are classes that the model knows nothing of. They stay as they were drawn.
+    """
+    if not document.protected and len(targets) == len(document.slices):
+        return draft.mask, targets
+    mask, pure = document.mask.copy(), []
+    for target in targets:
+        before, after = planes(document.mask)[target], planes(mask)[target]
+        after[...] = planes(draft.mask)[target]
+        if others and target in document.protected and (kept := np.isin(before, others)).any():
+            after[kept] = before[kept]
+        else:
+            pure.append(target)
+    return mask, pure

@@ -177,6 +177,7 @@ class StudySession(Session):
 
     def _reread(self) -> None:
         """The worklist shows a verdict at once, and this one could not be saved after all."""
+        self.batch = None
         self.chores.submit(partial(Contents.read, self.study), self._take, self.services.report)
 
     def _take(self, contents: Contents) -> None:
@@ -224,7 +225,8 @@ class StudySession(Session):
 
     def _write_draft(self, document: Document, draft: Draft, slices: list[int]) -> None:
         self.mark_saved(document)
-        case, mask = self._shelf.case_of(document), document.mask.copy()
+        case, whole = self._shelf.case_of(document), len(slices) == len(document.slices)
+        mask = draft.mask if whole else document.mask.copy()
         work = partial(
             self.study.masks.save_draft,
             model=document.origin.model or "",

@@ -16,6 +16,7 @@ from segssm.errors import InputError
 from segssm.io import Case, Image, find_images, mask_suffix, read_dataset, read_image
 from segssm.study import Study, is_study, remember_study
 from segssm.study.adding import Added
+from segssm.study.database import FILE_NAME
 from segssm.worker.client import CancelledError
 
 
@@ -56,10 +57,9 @@ class Workspace:
     def open_paths(self, paths: Sequence[str | Path]) -> None:
         """Do the natural thing: open a study, segment one image, or offer a study of several."""
         chosen = [Path(path).expanduser().absolute() for path in paths]
-        for folder in (chosen[0], chosen[0].parent):
-            if len(chosen) == 1 and is_study(folder) and chosen[0].suffix != ".png":
-                self.open_study(folder)
-                return
+        if folder := study_at(chosen[0]):
+            self.open_study(folder)
+            return
 
         def look(_: Task) -> Found | OpenedImage:
             if not (cases := find_images(chosen)):
@@ -141,6 +141,12 @@ class Workspace:
             self.services.worker.start()
         self.session, self.found = start() if start else None, found
         self.changed.emit()
+
+
+def study_at(path: Path) -> Path | None:
+    """The study's folder, if `path` is that folder or the database in it."""
+    folder = path.parent if path.name == FILE_NAME else path
+    return folder if is_study(folder) else None
 
 
 def trouble_with(added: Added) -> str:

@@ -35,10 +35,10 @@ def edit_forever(folder, pipe, seed):
         if user.session.is_saved:
             pipe.send("saved")
         if not user.mask[point]:
-            began = time.monotonic()
+            # Told beforehand, so that a dab cut short by the kill counts as lost.
+            pipe.send((time.monotonic(), user.session.case, point))
             user.stroke(point)
             assert user.mask[point]
-            pipe.send((began, user.session.case, point))
         if count == 1:
             user.wait_until_saved()
         elif chance.random() < 0.1:
