@@ -10,7 +10,7 @@ from segssm.fit.manifest import read_manifest, write_manifest
 from segssm.fit.splits import read_split
 from segssm.improve.readiness import shortfall
 from segssm.improve.rounds import Round
-from segssm.io import Dataset, mask_suffix
+from segssm.io import Dataset
 from segssm.study import Study, training_dataset
 
 # Not the study's name, which may be a patient's, or that of a dataset which recipes credit.
@@ -35,7 +35,7 @@ def write_snapshot(folder: Path, dataset: Dataset) -> None:
     cases = []
     for index, case in enumerate(dataset.cases):
         assert case.mask
-        copy = shutil.copyfile(case.mask, folder / f"{index:05}{mask_suffix(case)}")
+        copy = shutil.copyfile(case.mask, folder / f"{index:05}{''.join(case.mask.suffixes)}")
         cases.append(replace(case, mask=copy))
     write_manifest(folder, replace(dataset, cases=cases))
 
