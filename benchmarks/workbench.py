@@ -1,7 +1,7 @@
 """How quick and how safe the annotation window is. It opens a real one, so it needs a display.
 
 xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/workbench.py [open next stalls memory]
-xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/workbench.py kills
+xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/workbench.py kills [--kills 100]
 """
 
 import argparse
