@@ -11,12 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import segssm  # Before torch, whose threads it sets up.
+
+# isort: split
 import nibabel
 import numpy as np
 import PIL.Image
 import torch
-
-import segssm
 
 RANDOM = np.random.default_rng(0)
 

@@ -12,6 +12,9 @@ import time
 from functools import partial
 from unittest.mock import patch
 
+import segssm  # Before torch, whose threads it sets up.  # noqa: F401
+
+# isort: split
 import torch
 import torch.nn.functional as F
 

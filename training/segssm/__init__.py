@@ -3,6 +3,7 @@
 Exports load on first use, so that the window and `segssm --help` never pay for torch.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
     from segssm.inference.draft import Draft
     from segssm.inference.model import Model, load_model
     from segssm.io import Image, read_image, read_mask, write_mask
+
+# GNU OpenMP's idle threads spin for milliseconds. Beside any other busy program, each of a
+# network's hundreds of steps then waits for a thread that has lost its core. Torch reads this once,
+# as it loads.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
 __all__ = [
     "Draft",
