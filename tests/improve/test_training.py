@@ -57,6 +57,14 @@ def test_the_plan_adapts_the_current_model_unless_a_network_is_chosen(study):
             plan_training(study, options)
 
 
+@pytest.mark.parametrize("classes", [["tongue"], ["left half", "right half"]])
+def test_a_tongue_is_mirrored_and_tidied_only_when_it_is_the_target(tmp_path, classes):
+    with Study.create(tmp_path, kind="tongue", classes=classes) as study:
+        recipe = plan_training(study, Options()).recipe
+    whole = classes == ["tongue"]
+    assert bool(recipe.augmentation.geometry.flip_left_right) == bool(recipe.cleanup) == whole
+
+
 def test_a_candidate_learns_from_all_but_the_held_out_cases(study):
     round_ = job.improve(study, BRIEFLY)
     card = read_card(round_.candidate)

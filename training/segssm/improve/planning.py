@@ -56,6 +56,9 @@ def plan_training(study: Study, options: Options) -> Training:
         settings.append(f"network.name={options.network}")
     if scans and not (parent or options.recipe):
         settings.append("preprocessing.size=[256,256]")
+    # Recipes that fit any image cannot mirror it, since a class may be the left of something.
+    if study.kind == "tongue" and len(study.classes) == 1 and not options.recipe:
+        settings.append("augmentation.geometry.flip_left_right=0.5")
     name = options.recipe or ("finetune" if parent else "few-cases")
     recipe = load_recipe(name, [*settings, *options.settings], parent=card)
     if recipe.needs_parent and not parent:
