@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -62,7 +63,8 @@ def test_draft_correct_approve_export(
     user.key("A")
     user.wait_for_case()
     assert user.session.case != first.id
-    user.key("0")
+    with user.answering("Erase") if title == "CT" else nullcontext():
+        user.key("0")
     assert "Every case is done" in user.message
 
     user.tab("Study")

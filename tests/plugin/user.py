@@ -7,7 +7,7 @@ import numpy as np
 from qtpy.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QAbstractButton, QApplication, QDialog
+from qtpy.QtWidgets import QAbstractButton, QApplication, QDialog, QMessageBox
 
 from napari_segssm.canvas.host import canvas_widget, main_window
 from napari_segssm.window import open_window, open_workbench
@@ -22,6 +22,16 @@ class User:
         self.window.showNormal()
         self.window.setGeometry(0, 0, 1366, 700)
         self.activate()
+        self._question = None
+        self._watchdog = QTimer(self.window, interval=30_000, timeout=self._dismiss_stale_question)
+        self._watchdog.start()
+
+    def _dismiss_stale_question(self):
+        """A question that no test expected must fail that test, not hang the run."""
+        earlier, self._question = self._question, QApplication.activeModalWidget()
+        if isinstance(earlier, QMessageBox) and earlier is self._question:
+            earlier.reject()
+            raise AssertionError(f"nobody answered {earlier.text()!r}")
 
     workspace = property(lambda self: self.workbench.workspace)
     session = property(lambda self: self.workspace.session)
