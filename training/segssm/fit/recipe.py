@@ -11,7 +11,7 @@ from segssm.networks.hvmunet.settings import HVmunetSettings
 from segssm.networks.settings import NetworkSettings
 from segssm.schema import Schema
 
-GENTLE_RATE = 5e-4
+GENTLE_RATE = 1e-4
 
 
 def _rising(span: tuple[float, float]) -> tuple[float, float]:
