@@ -23,7 +23,7 @@ _SAMPLES = 16
 def choose_rate(
     recipe: Recipe, parent: Model | None, entries: Sequence[Entry], store: SampleStore
 ) -> float:
-    """Gentle where a few cases must not undo what the parent knows, and otherwise bold.
+    """Gentle where the parent already finds the target, and otherwise bold.
 
     Names alone cannot tell, since masks without class names take the parent's.
     """
