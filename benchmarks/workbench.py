@@ -71,6 +71,8 @@ def stalls(user, scratch, model):
     """The longest that the event loop stands still while cases are drafted and edits saved."""
     from qtpy.QtCore import QEventLoop, QTimer
 
+    from tests.models import save_tiny_model
+
     def longest_gap(finished):
         beats, loop = [time.perf_counter()], QEventLoop()
 
@@ -104,6 +106,9 @@ def stalls(user, scratch, model):
         user.reset()
 
     user.open(make_study(save_scans(scratch / "scans", 1, shape=(200, 512, 512)), kind="ct"))
+    user.session.choose_model(save_tiny_model(scratch / "ct.safetensors", window=(-160, 240)))
+    drafting = longest_gap(lambda: user.document.origin.model and user.session.is_saved)
+    print(f"Longest stall while drafting, 200 CT slices of 512×512: {drafting * 1e3:.0f} ms")
     print(f"Longest stall while saving, 200 CT slices of 512×512: {spread(while_saving())}")
     user.reset()
 

@@ -1,7 +1,7 @@
 """One open image, its mask and the undo history of that mask."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -122,12 +122,18 @@ class Document:
         self._rewrote()
         return changed
 
-    def take_draft(self, mask: np.ndarray, model: str, slices: Collection[int]) -> None:
-        """Make the model's change as one undo step. `slices` are now the model's alone."""
+    def take_draft(
+        self, drafted: Mapping[int, np.ndarray], model: str, slices: Collection[int]
+    ) -> None:
+        """Replace planes, by index, as one undo step. `slices` are now the model's alone."""
         self.settle()
         origin = Origin(model, self.origin.hand.difference(slices))
-        self.mask[...] = mask
-        self._record(origin)
+        # Most of a scan's slices are empty before and after, and the window waits meanwhile.
+        now = planes(self.mask)
+        different = [each for each, plane in drafted.items() if (now[each] != plane).any()]
+        for each in different:
+            now[each] = drafted[each]
+        self._record(origin, among=different)
         self.origin = origin
         self._rewrote()
 
@@ -154,10 +160,13 @@ class Document:
         self.origin = step.origin
         return opposite
 
-    def _record(self, origin: Origin, gesture: object = None) -> bool:
+    def _record(
+        self, origin: Origin, gesture: object = None, among: Collection[int] | None = None
+    ) -> bool:
         # Slice by slice, a scan's comparison stays in the processor's cache.
         now, before = planes(self.mask), planes(self._settled)
-        boxes = {each: _difference(now[each], before[each]) for each in self.slices}
+        among = self.slices if among is None else among
+        boxes = {each: _difference(now[each], before[each]) for each in among}
         if not (changed := {each: box for each, box in boxes.items() if box}):
             return False
         sides = zip(*changed.values(), strict=True)

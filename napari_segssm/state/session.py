@@ -241,7 +241,7 @@ class Session:
         targets = _targets(document, index)
         drafted = match_labels(self.model.card.classes, self.classes).values()
         mask, pure = _merged(document, draft, targets, list(self.classes.keys() - drafted))
-        document.take_draft(mask, self.model.name, pure)
+        document.take_draft(incoming, self.model.name, pure)
         if len(pure) == len(targets):
             self._write_draft(document, draft, pure)
         if document is self.document:

@@ -31,14 +31,14 @@ def test_undo_and_redo_walk_through_every_state(actions):
             elif action == "edit":
                 document.edit(mask)
             else:
-                document.take_draft(mask, "model", document.slices)
+                document.take_draft(dict(enumerate(mask)), "model", document.slices)
             states, place = [*states[: place + 1], mask], place + 1
         assert np.array_equal(document.mask, states[place])
 
 
 def test_hand_work_is_tracked_by_slice_and_undone_with_the_pixels():
     document = scan()
-    document.take_draft(np.ones(SHAPE, np.uint8), "model", document.slices)
+    document.take_draft(dict(enumerate(np.ones(SHAPE, np.uint8))), "model", document.slices)
     assert document.untouched
     document.mask[1, 0, 0] = 0
     document.settle()

@@ -28,7 +28,7 @@ def document():
     distance = np.minimum(np.hypot(rows - 30, columns - 30), np.hypot(rows - 30, columns - 90))
     document = Document(Image(np.zeros((60, 120, 3), np.uint8)))
     document.draft = Draft((1 - distance / 24).clip(0, 1)[None].astype("f4"), (1,), (60, 120))
-    document.take_draft(document.draft.mask, "model", [0])
+    document.take_draft({0: document.draft.mask}, "model", [0])
     return document
 
 
