@@ -1,7 +1,13 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# Triton crashes if it loads after software OpenGL, as each brings its own LLVM. Only tests hold
+# both in one process.
+with suppress(ImportError):
+    import triton  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -240,7 +240,7 @@ class Session:
         self.save(document)
         targets = _targets(document, index)
         drafted = match_labels(self.model.card.classes, self.classes).values()
-        mask, pure = _merged(document, draft, targets, list(self.classes.keys() - drafted))
+        incoming, pure = _merged(document, draft, targets, list(self.classes.keys() - drafted))
         document.take_draft(incoming, self.model.name, pure)
         if len(pure) == len(targets):
             self._write_draft(document, draft, pure)
@@ -269,19 +269,16 @@ def _targets(document: Document, index: int | None) -> list[int]:
 
 def _merged(
     document: Document, draft: Draft, targets: list[int], others: list[int]
-) -> tuple[np.ndarray, list[int]]:
-    """The mask with the draft in `targets`, and those of them that are the model's alone.
+) -> tuple[dict[int, np.ndarray], list[int]]:
+    """The `targets`' new planes, and which of them are purely the draft's.
 
-    `others` are classes that the model knows nothing of. They stay as they were drawn.
+    The `others` are classes that the model knows nothing of. They stay as they were drawn.
     """
-    if not document.protected and len(targets) == len(document.slices):
-        return draft.mask, targets
-    mask, pure = document.mask.copy(), []
+    incoming, pure = {target: planes(draft.mask)[target] for target in targets}, []
     for target in targets:
-        before, after = planes(document.mask)[target], planes(mask)[target]
-        after[...] = planes(draft.mask)[target]
+        before = planes(document.mask)[target]
         if others and target in document.protected and (kept := np.isin(before, others)).any():
-            after[kept] = before[kept]
+            incoming[target] = np.where(kept, before, incoming[target])
         else:
             pure.append(target)
-    return mask, pure
+    return incoming, pure

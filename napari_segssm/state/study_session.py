@@ -19,10 +19,13 @@ from napari_segssm.state.session import Session
 from napari_segssm.state.shelf import Shelf, spare_mask
 from napari_segssm.state.thumbnails import Thumbnails
 from napari_segssm.state.worklist import Worklist
+from segssm.improve.job import choose
 from segssm.inference.draft import Draft
 from segssm.study import Study, StudyCase
 
 T = TypeVar("T")
+
+_COMPARING = "This model is first compared with the current one. See the Improve tab."
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,11 @@ class StudySession(Session):
         self._queue(case, work, case if blocks_reading else None)
 
     def choose_model(self, model: str | Path) -> None:
-        self.amend(lambda: self.study.models.adopt(self.study.models.add(model).name))
+        def adopt_or_compare() -> None:
+            if choose(self.study, model):
+                self.services.post(partial(self.services.tell, _COMPARING))
+
+        self.amend(adopt_or_compare)
 
     def amend(self, work: Callable[[], Any]) -> None:
         """Make a quick change to the study's classes, groups or models, and show the outcome."""

@@ -57,7 +57,10 @@ def ends_as_unbroken(discs, toy_train, run, tmp_path):
 
 
 @pytest.mark.parametrize("progress", [0, 0.3, 0.4, 0.9])
-def test_ctrl_c_resumes_exactly(progress, discs, toy_train, ends_as_unbroken):
+def test_ctrl_c_resumes_exactly(progress, discs, toy_train, ends_as_unbroken, request):
+    # A shell starts background jobs with Ctrl+C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     watcher = Interrupter(progress, lambda: signal.raise_signal(signal.SIGINT))
     assert toy_train(discs, *PLAN, watcher=watcher).state == "stopped"
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -189,3 +189,12 @@ def test_most_useful_next_leads_to_the_least_sure_draft(user, tmp_path, photo_mo
         assert study.last_case == order[0]
     user.open(folder)
     user.wait(lambda: user.session.worklist.shown == [*order, 1])
+
+
+def test_a_model_from_the_picker_is_compared_before_it_can_draft(user, folder, tmp_path):
+    user.open(folder)
+    user.session.choose_model(save_constant_model(tmp_path / "nothing.safetensors", -9))
+    user.wait(lambda: "See the Improve tab" in user.message)
+    user.tab("Improve")
+    user.wait(user.find(ImprovePanel).verdict.isVisible, PATIENCE)
+    assert user.study.models.current.name == user.session.model.name == "everything"

@@ -1,5 +1,6 @@
 """Starting and stopping the process that trains and compares. It outlives whoever starts it."""
 
+import filecmp
 import shutil
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def improve(study: Study, options: Options | None = None) -> Round:
 def bring_in(study: Study, model: ModelName, *, device: str = "auto") -> Round:
     """Make a model from elsewhere the candidate, and compare it with the current one."""
     name = read_card(model).name
-    if not any(each.part == "test" for each in study.approved(settle=False)):
+    if not _can_judge(study):
         raise InputError(f"{study.folder}: no approved case is held out, so nothing can be judged")
     with exclusively(study.folder):
         with new_round(study.folder) as round_:
@@ -46,6 +47,17 @@ def bring_in(study: Study, model: ModelName, *, device: str = "auto") -> Round:
             shutil.copyfile(resolve_model(model), round_.candidate)
             round_.write(Plan(name=name, trains=False, device=device))
         return _launch(round_, "comparing")
+
+
+def choose(study: Study, model: ModelName) -> Round | None:
+    """Draft with `model`, unless it is new and can be compared first: then it is the candidate."""
+    file = resolve_model(model)
+    known = [each.path for each in study.models.all() if each.path.exists()]
+    is_new = not any(filecmp.cmp(file, path, shallow=False) for path in known)
+    if is_new and study.models.current and _can_judge(study):
+        return bring_in(study, model)
+    study.models.adopt(study.models.add(file).name)
+    return None
 
 
 def resume(study: Study) -> Round:
@@ -72,6 +84,10 @@ def cancel(study: Path) -> bool:
             round_.cancel_request.touch()
             return True
     return False
+
+
+def _can_judge(study: Study) -> bool:
+    return any(each.part == "test" for each in study.approved(settle=False))
 
 
 def _launch(round_: Round, stage: str) -> Round:

@@ -17,7 +17,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 _this_thread = threading.local()
 
 # Building blocks: compiled into the kernels that call them.
-_NO_PYTHON_ENTRY = _OPTIONS | {"no_cpython_wrapper": True}
+_NO_PYTHON_ENTRY: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 inline: Any = numba.njit(forceinline=True, **_NO_PYTHON_ENTRY)
 routine: Any = numba.njit(**_NO_PYTHON_ENTRY)
 
