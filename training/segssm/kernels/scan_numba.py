@@ -28,7 +28,7 @@ from segssm.kernels.lanes import (
     total,
 )
 
-CHUNK = 32
+CHUNK = 16
 
 # u, coefficients, step_weight, step_bias, log_decay and skip, as `selective_scan` describes them.
 Inputs = tuple[ndarray, ...]
