@@ -1,5 +1,7 @@
 """The `segssm` command. Commands import what they need when they run, to keep `--help` quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -27,6 +29,9 @@ app.command()(doctor.doctor)
 
 
 def main() -> None:
+    # Searching torch's objects for cycles, as it loads and at exit, is a quarter of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     warnings.simplefilter("always", InputWarning)
     warnings.showwarning = lambda message, *_, **__: report_warning(message)
     try:
