@@ -59,9 +59,9 @@ class Document:
     ) -> None:
         self.image = image
         # The canvas paints on this very array.
-        self.mask = (
-            np.zeros(image.shape, np.uint8) if mask is None else np.array(mask, "u1", order="C")
-        )
+        self.mask = np.empty(image.shape, np.uint8)
+        # Written here, in the background, so that the first draft meets no page faults.
+        self.mask[...] = 0 if mask is None else mask
         self.origin = origin or Origin()
         # The current model's answer, whether or not the mask follows it.
         self.draft: Draft | None = None
@@ -128,12 +128,13 @@ class Document:
         """Replace planes, by index, as one undo step. `slices` are now the model's alone."""
         self.settle()
         origin = Origin(model, self.origin.hand.difference(slices))
-        # Most of a scan's slices are empty before and after, and the window waits meanwhile.
+        # The window waits meanwhile, so a scan is compared once and only differences are copied.
         now = planes(self.mask)
-        different = [each for each, plane in drafted.items() if (now[each] != plane).any()]
-        for each in different:
-            now[each] = drafted[each]
-        self._record(origin, among=different)
+        boxes = {each: _difference(now[each], plane) for each, plane in drafted.items()}
+        for each, box in boxes.items():
+            if box:
+                now[each][box] = drafted[each][box]
+        self._record_boxes(boxes, origin)
         self.origin = origin
         self._rewrote()
 
@@ -160,20 +161,25 @@ class Document:
         self.origin = step.origin
         return opposite
 
-    def _record(
-        self, origin: Origin, gesture: object = None, among: Collection[int] | None = None
-    ) -> bool:
+    def _record(self, origin: Origin, gesture: object = None) -> bool:
         # Slice by slice, a scan's comparison stays in the processor's cache.
         now, before = planes(self.mask), planes(self._settled)
-        among = self.slices if among is None else among
-        boxes = {each: _difference(now[each], before[each]) for each in among}
+        boxes = {each: _difference(now[each], before[each]) for each in self.slices}
+        return self._record_boxes(boxes, origin, gesture)
+
+    def _record_boxes(
+        self, boxes: Mapping[int, tuple[slice, ...] | None], origin: Origin, gesture: object = None
+    ) -> bool:
         if not (changed := {each: box for each, box in boxes.items() if box}):
             return False
         sides = zip(*changed.values(), strict=True)
         box = tuple(slice(min(s.start for s in side), max(s.stop for s in side)) for side in sides)
         if self.mask.ndim == 3:
             box = (slice(min(changed), max(changed) + 1), *box)
-        self._undo.append(_Step(box, self._settled[box].copy(), self.origin, gesture))
+        before = self._settled[box]
+        # Zeros cost no memory and no copying until they are used.
+        pixels = before.copy() if before.max() else np.zeros(before.shape, np.uint8)
+        self._undo.append(_Step(box, pixels, self.origin, gesture))
         self._redo.clear()
         while len(self._undo) > 1 and sum(step.pixels.nbytes for step in self._undo) > UNDO_BYTES:
             self._undo.popleft()
