@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from torch import Tensor
 
-from segssm.networks.hvmunet.ss2d import DIRECTIONS, STATES
+from segssm.networks.hvmunet.settings import STATES
+from segssm.networks.hvmunet.ss2d import DIRECTIONS
 
 # Applied in order.
 _RENAMES = [

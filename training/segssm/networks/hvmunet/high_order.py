@@ -33,7 +33,8 @@ class LocalSS2D(nn.Module):
         half = channels // 2
         self.norm_in = Norm(channels)
         self.near = Depthwise(half, bias=False)
-        self.far = SS2D(half) if settings.gate_mixer == "ss2d" else FourierFilter(half)
+        scans = settings.gate_mixer == "ss2d"
+        self.far = SS2D(half, settings.states) if scans else FourierFilter(half)
         self.norm_out = Norm(channels)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -49,7 +50,7 @@ class HighOrderSS2D(nn.Module):
         self.gates = LocalSS2D(sum(self.widths), settings)
         self.widen = nn.ModuleList(pointwise(*pair) for pair in pairwise(self.widths))
         self.mixers = nn.ModuleList(
-            SS2D(width) if settings.order_mixer == "ss2d" else Linear(width, width)
+            SS2D(width, settings.states) if settings.order_mixer == "ss2d" else Linear(width, width)
             for width in self.widths
         )
         self.project_out = pointwise(channels, channels)

@@ -7,12 +7,15 @@ from pydantic import Field, model_validator
 from segssm.schema import Schema
 
 WIDTHS = (8, 16, 32, 64, 128, 256)
+STATES = 16
 
 
 class HVmunetSettings(Schema):
     name: Literal["hvmunet"] = "hvmunet"
     # The order of H-SS2D in the four deep stages, shallowest first.
     orders: tuple[int, int, int, int] = (2, 3, 4, 5)
+    # The size of each scan's state. The scans' cost is nearly proportional to it.
+    states: int = Field(default=STATES, ge=1, le=64)
     # What follows each order's gate.
     order_mixer: Literal["ss2d", "linear"] = "ss2d"
     # What the gates' global half goes through: "fourier" is HorNet's global-local filter.

@@ -10,22 +10,21 @@ from segssm.kernels.linear import in_kernel_order
 from segssm.networks.hvmunet.layers import Depthwise, Linear, Norm
 
 DIRECTIONS = 4
-STATES = 16
 
 
 class SS2D(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, states: int) -> None:
         super().__init__()
         inner, rank = 2 * channels, math.ceil(channels / 16)
         self.to_values = Linear(channels, inner, bias=False)
         self.to_gate = Linear(channels, inner, bias=False)
         self.local = Depthwise(inner, silu=True)
-        coefficients = _uniform(inner**-0.5, DIRECTIONS * (rank + 2 * STATES), inner)
+        coefficients = _uniform(inner**-0.5, DIRECTIONS * (rank + 2 * states), inner)
         self.coefficient_weight = nn.Parameter(in_kernel_order(coefficients))
         self.step_weight = nn.Parameter(_uniform(rank**-0.5, DIRECTIONS, rank, inner))
         step = torch.empty(DIRECTIONS, inner).uniform_(math.log(0.001), math.log(0.1)).exp()
         self.step_bias = nn.Parameter(step.expm1().log())
-        decay = torch.arange(1.0, STATES + 1)[:, None].repeat(DIRECTIONS, 1, inner)
+        decay = torch.arange(1.0, states + 1)[:, None].repeat(DIRECTIONS, 1, inner)
         self.log_decay = nn.Parameter(decay.log())
         self.skip = nn.Parameter(torch.ones(DIRECTIONS, inner))
         self.norm = Norm(inner, eps=1e-5)
