@@ -48,7 +48,7 @@ def measure(folder, recipe_name, steps):
     """Read `folder` as a run does, and serve an epoch or take `steps` steps."""
     recipe = load_recipe(recipe_name, ["classes={1: target}"])
     with join_team("auto") as team:
-        store = SampleStore(recipe.preprocessing.size, folder)
+        store = SampleStore(recipe.preprocessing.kept_size, folder)
         start = time.perf_counter()
         entries = read_corpus([load_source(folder)], recipe, store, team, lambda *_: None)
         figures = {"decode": (time.perf_counter() - start) / len(entries)}

@@ -27,7 +27,8 @@ def store():
 
 
 def batches(store, *overrides, recipe="general"):
-    settings = load_recipe(recipe, ["classes={6: liver}", "augmentation={}", *overrides])
+    fitting = ["classes={6: liver}", "preprocessing.size=[64,64]", "augmentation={}"]
+    settings = load_recipe(recipe, [*fitting, *overrides])
     return Batches(store, settings, torch.device("cpu"))
 
 
@@ -43,10 +44,29 @@ def test_a_mask_moves_with_its_picture(store, change):
 
 
 def test_a_crop_enlarges_the_target_and_keeps_it_whole(store):
-    source = batches(store, "augmentation.geometry={crop: 1, crop_context: [1.2, 1.5]}")
+    source = batches(store, "augmentation.geometry={crop: 1, crop_context: [1.2, 1.5], aspect: 1}")
     targets = source.augmented(EIGHT, 0, 0)[1]
     assert (targets.sum((1, 2, 3)) > 1.7 * source.plain(EIGHT)[1][0].sum()).all()
     assert not targets[..., [0, -1], :].any() and not targets[..., [0, -1]].any()
+
+
+@pytest.mark.parametrize("masks", ["soft", "nearest"])
+@pytest.mark.parametrize("crop", [0, 1])
+def test_samples_kept_in_more_detail_come_at_the_networks_size(store, masks, crop):
+    detail = "preprocessing={size: [32, 32], zoom: 2}"
+    source = batches(store, detail, f"data.masks={masks}", f"augmentation.geometry.crop={crop}")
+    for images, targets in source.augmented(EIGHT, 0, 0), source.plain(EIGHT):
+        assert images.shape == (8, 3, 32, 32) and targets.shape == (8, 1, 32, 32)
+        bright = images[:, :1] > (140 - 123.675) / 58.395
+        assert (bright != (targets > 0.5)).float().mean() < 0.02 < targets.mean()
+
+
+def test_a_backdrop_replaces_the_surroundings_and_never_the_target(store):
+    source = batches(store, "augmentation.appearance.backdrop=1")
+    (images, targets), (plain, truth) = source.augmented(EIGHT, 0, 0), source.plain(EIGHT)
+    changed = (images - plain).abs().amax(1, keepdim=True) > 0.01
+    assert torch.equal(targets, truth) and not changed[truth > 0].any()
+    assert changed[..., -1, -1].all()
 
 
 @pytest.mark.parametrize("change", ["colour", "lighting", "vignette", "borders", "blur", "noise"])

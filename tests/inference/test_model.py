@@ -76,6 +76,7 @@ def test_a_saved_model_predicts_the_same(model, tmp_path, compress, tolerance):
         (lambda weights, _: weights.pop("head.weight"), "do not fit"),
         (lambda weights, _: weights["head.bias"].fill(np.nan), "not finite"),
         (lambda _, metadata: metadata.update(segssm_format="2"), "newer"),
+        (lambda _, meta: meta.update(card='{"colour": 1,' + meta["card"][1:]), "newer"),
         (lambda _, metadata: metadata.update(card="{}"), "card is damaged"),
         (lambda _, metadata: metadata.pop("segssm_format"), "no card"),
     ],

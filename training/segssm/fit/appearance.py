@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
+from segssm.fit.backdrop import draw_backdrop, with_backdrop
 from segssm.fit.geometry import pixel_centres
 from segssm.fit.recipe import Appearance
 
@@ -33,6 +34,9 @@ def change_appearance(
         device = pictures.device
         return chosen.to(device, non_blocking=True), numbers.to(device, non_blocking=True)
 
+    if choice := choose(settings.backdrop, lambda _, rng: draw_backdrop(rng)):
+        chosen, numbers = choice
+        pictures[chosen] = with_backdrop(pictures[chosen], masks[chosen], numbers)
     for chance, draw, change in (
         (settings.colour, _draw_colour, _colour),
         (settings.lighting, _draw_lighting, _lighting),
@@ -47,7 +51,7 @@ def change_appearance(
     ):
         if choice := choose(chance, draw):
             chosen, numbers = choice
-            light = shade(*pixel_centres(pictures), numbers)
+            light = shade(*pixel_centres(pictures.shape, pictures.device), numbers)
             pictures[chosen] *= light
             masks[chosen] *= light > 0.1
     if choice := choose(settings.noise, _draw_noise):
@@ -82,7 +86,7 @@ def _draw_lighting(settings: Appearance, rng: Generator) -> list[float]:
 
 
 def _lighting(pictures: Tensor, slopes: Tensor) -> Tensor:
-    x, y = pixel_centres(pictures)
+    x, y = pixel_centres(pictures.shape, pictures.device)
     return pictures.mul_(1 + slopes[:, :1] * x + slopes[:, 1:] * y)
 
 

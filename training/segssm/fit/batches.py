@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from segssm.fit.appearance import change_appearance
@@ -16,7 +17,7 @@ from segssm.fit.corpus import Entry
 from segssm.fit.geometry import draw_view, warp
 from segssm.fit.recipe import Recipe
 from segssm.fit.samples import COVERAGE, LABEL, PICTURE, SampleStore
-from segssm.inference.preprocessing import normalise
+from segssm.inference.preprocessing import normalise, rescale
 
 
 def epoch_order(entries: Sequence[Entry], recipe: Recipe, epoch: int) -> np.ndarray:
@@ -45,6 +46,7 @@ class Batches:
 
     def plain(self, indices: np.ndarray) -> tuple[Tensor, Tensor]:
         pictures, masks = self._upload(self._store.read(indices))
+        pictures, masks = self._shrink(pictures, masks)
         return normalise(pictures, self._recipe.preprocessing), self._targets(masks)
 
     def augmented(self, indices: np.ndarray, epoch: int, place: int) -> tuple[Tensor, Tensor]:
@@ -62,7 +64,10 @@ class Batches:
         scale_first = recipe.preprocessing.scaling == "stretch" and appearance.is_off
         if scale_first:
             pictures = normalise(pictures, recipe.preprocessing)
-        pictures, masks = warp(pictures, masks, np.stack(views), geometry, soft=self._soft)
+        # Twice the network's size is enough to keep a shrunken view from shimmering.
+        size = tuple(min(recipe.preprocessing.zoom, 2) * side for side in recipe.preprocessing.size)
+        warped = warp(pictures, masks, np.stack(views), geometry, soft=self._soft, size=size)
+        pictures, masks = self._shrink(*warped)
         if not scale_first:
             change_appearance(pictures, masks, appearance, rngs)
             pictures = normalise(pictures, recipe.preprocessing)
@@ -74,6 +79,12 @@ class Batches:
             batch = batch.pin_memory()
         batch = batch.to(self._device, non_blocking=True)
         return batch[:, PICTURE].float(), batch[:, COVERAGE if self._soft else LABEL, None].float()
+
+    def _shrink(self, pictures: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        size = self._recipe.preprocessing.size
+        if self._soft:
+            return rescale(pictures, size), rescale(masks, size)
+        return rescale(pictures, size), F.interpolate(masks, size, mode="nearest-exact")
 
     def _targets(self, masks: Tensor) -> Tensor:
         return masks / 255 if self._soft else (masks == self._labels).float()

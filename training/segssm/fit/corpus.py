@@ -14,12 +14,11 @@ from segssm.errors import InputError
 from segssm.fit.recipe import Recipe, Source
 from segssm.fit.samples import SampleStore, Summary, decode_case
 from segssm.io import Case, Dataset, mask_suffix
+from segssm.io.reading import SOFT_TISSUE_WINDOW
 
 if TYPE_CHECKING:
     from segssm.fit.team import Team
 
-# For scans, where neither the recipe nor the parent has a window.
-SOFT_TISSUE_WINDOW = (-160.0, 240.0)
 # Each thread holds one image at its full size.
 _PHOTO_THREADS, _SCAN_THREADS = 8, 2
 

@@ -36,23 +36,29 @@ def draw_view(settings: Geometry, target: np.ndarray, rng: np.random.Generator) 
             half.max() * rng.uniform(*settings.crop_context), 1 / _MOST_MAGNIFICATION, 1
         )
         centre = edges.mean(1) + rng.uniform(-1, 1, 2) * np.maximum(reach - half, 0) / 2
-        linear, centre = reach * linear, centre.clip(reach - 1, 1 - reach)
+        linear = reach * linear @ _stretch(settings, rng)
+        centre = centre.clip(reach - 1, 1 - reach)
     elif rng.random() < settings.zoom:
         scale = math.exp(rng.uniform(*np.log(settings.scale)))
-        aspect = settings.aspect ** rng.uniform(-0.5, 0.5)
-        linear = linear @ np.diag([aspect, 1 / aspect]) / scale
+        linear = linear @ _stretch(settings, rng) / scale
         centre = 2 * rng.uniform(-settings.shift, settings.shift, 2)
     return np.column_stack([linear, centre])
 
 
 def warp(
-    pictures: Tensor, masks: Tensor, views: np.ndarray, settings: Geometry, *, soft: bool
+    pictures: Tensor,
+    masks: Tensor,
+    views: np.ndarray,
+    settings: Geometry,
+    *,
+    soft: bool,
+    size: tuple[int, ...] | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Resample pictures and masks alike. Only `soft` masks may be blended."""
+    """Resample pictures and masks alike, unless no view moves. Only `soft` masks are blended."""
     if (views == np.eye(2, 3)).all():
         return pictures, masks
     maps = torch.from_numpy(views).float().to(pictures.device, non_blocking=True)
-    x, y = pixel_centres(pictures)
+    x, y = pixel_centres(size or pictures.shape, pictures.device)
     across, down, offset = maps[:, None, None].unbind(-1)
     grid = x[..., None] * across + (y[..., None] * down + offset)
 
@@ -63,10 +69,15 @@ def warp(
     return resample(pictures, mode), resample(masks, mode if soft else "nearest")
 
 
-def pixel_centres(batch: Tensor) -> tuple[Tensor, Tensor]:
+def pixel_centres(shape: tuple[int, ...], device: torch.device) -> tuple[Tensor, Tensor]:
     """x as (1, W) and y as (H, 1), on a picture that runs from −1 to 1."""
-    y, x = ((2 * torch.arange(n, device=batch.device) + 1) / n - 1 for n in batch.shape[-2:])
+    y, x = ((2 * torch.arange(n, device=device) + 1) / n - 1 for n in shape[-2:])
     return x[None], y[:, None]
+
+
+def _stretch(settings: Geometry, rng: np.random.Generator) -> np.ndarray:
+    aspect = settings.aspect ** rng.uniform(-0.5, 0.5)
+    return np.diag([aspect, 1 / aspect])
 
 
 def _rotation(degrees: float) -> np.ndarray:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import torch
 
 from segssm.errors import InputError
-from segssm.fit.corpus import SOFT_TISSUE_WINDOW, Entry
+from segssm.fit.corpus import Entry
 from segssm.fit.recipe import Recipe
 from segssm.fit.samples import LABEL, SampleStore
 from segssm.inference.card import DataSource, Lineage, ModelCard
 from segssm.inference.cleanup import Cleanup
 from segssm.inference.model import Model
 from segssm.io.fingerprint import group_fingerprint
+from segssm.io.reading import SOFT_TISSUE_WINDOW
 from segssm.networks.base import SegmentationNetwork
 
 

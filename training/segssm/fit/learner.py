@@ -2,13 +2,13 @@
 
 import copy
 from collections import defaultdict
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from segssm.fit.losses import Boundary, segmentation_loss
-from segssm.fit.recipe import Optimiser, Recipe
+from segssm.fit.optimisers import Optimisers
+from segssm.fit.recipe import Recipe
 from segssm.fit.team import Team
 from segssm.inference.graphs import Graphs
 from segssm.networks.base import SegmentationNetwork
@@ -21,7 +21,7 @@ class Learner:
         self.result = copy.deepcopy(network).requires_grad_(False) if recipe.average else network
         self._recipe, self._team = recipe, team
         self._parameters = list(network.parameters())
-        self._optimiser = _adamw(network, recipe.optimiser)
+        self._optimiser = Optimisers(network, recipe.optimiser)
         self._statistics = _statistics(network)
         self._averages = [*self.result.parameters(), *_statistics(self.result)]
         self.graphs = Graphs()
@@ -52,9 +52,7 @@ class Learner:
                 nn.utils.clip_grad_norm_(
                     self._parameters, self._recipe.optimiser.clip, foreach=True
                 )
-            for group in self._optimiser.param_groups:
-                group["lr"] = rate
-            self._optimiser.step()
+            self._optimiser.step(rate)
             if self.result is not self.network:
                 # A short memory at first, or the starting weights would linger.
                 decay = min(self._recipe.average, number / (number + 9))
@@ -65,7 +63,7 @@ class Learner:
     def _differentiate(
         self, images: Tensor, targets: Tensor, *boundary: Tensor
     ) -> tuple[Tensor, list[Tensor | None]]:
-        self._optimiser.zero_grad()
+        self.network.zero_grad()
         loss = self.loss(images, targets, Boundary(*boundary) if boundary else None)
         loss.backward()
         return loss.detach(), [each.grad for each in self._parameters]
@@ -80,7 +78,7 @@ class Learner:
         if self.result is not self.network:
             sections["average"] = self.result.state_dict()
         for name, parameter in self.network.named_parameters():
-            for key, value in self._optimiser.state.get(parameter, {}).items():
+            for key, value in self._optimiser.state_of(parameter).items():
                 sections.setdefault(key, {})[name] = value
         return {
             f"{section}/{name}": tensor.detach().cpu().contiguous()
@@ -98,28 +96,17 @@ class Learner:
         self.network.load_state_dict(weights)
         for name, parameter in self.network.named_parameters():
             # The fused optimiser needs each moment laid out in memory as its parameter is.
-            self._optimiser.state[parameter] = {
-                key: named[name].to(parameter.device, copy=True)
-                if key == "step"
-                else torch.empty_like(parameter).copy_(named[name])
-                for key, named in sections.items()
-                if name in named
-            }
+            self._optimiser.state_of(parameter).update(
+                {
+                    key: named[name].to(parameter.device, copy=True)
+                    if key == "step"
+                    else torch.empty_like(parameter).copy_(named[name])
+                    for key, named in sections.items()
+                    if name in named
+                }
+            )
 
 
 def _statistics(network: nn.Module) -> list[Tensor]:
     """Batch normalisation's running means and variances."""
     return [buffer for name, buffer in network.named_buffers() if ".running_" in name]
-
-
-def _adamw(network: SegmentationNetwork, settings: Optimiser) -> torch.optim.AdamW:
-    exempt = set(network.state_space_parameters() if "state_space" in settings.no_decay else [])
-    if "vectors" in settings.no_decay:
-        exempt |= {each for each in network.parameters() if each.squeeze().ndim < 2}
-    groups: list[dict[str, Any]] = [
-        {"params": [each for each in network.parameters() if each not in exempt]},
-        {"params": [each for each in network.parameters() if each in exempt], "weight_decay": 0},
-    ]
-    return torch.optim.AdamW(
-        groups, settings.peak, settings.betas, weight_decay=settings.weight_decay, fused=True
-    )

@@ -83,8 +83,9 @@ class Loss(Schema):
 
 
 class Optimiser(Schema):
-    """AdamW."""
+    """AdamW, and optionally Muon for the weight matrices."""
 
+    muon: bool = False
     # "auto" is gentle for a parent that already finds the target, and otherwise bold.
     rate: Positive | Literal["auto"] = 1e-3
     betas: tuple[Share, Share] = (0.9, 0.999)
@@ -123,7 +124,7 @@ class Geometry(Schema):
     scale: PositiveSpan = (0.75, 1.35)
     aspect: float = Field(default=1.25, ge=1)
     shift: Chance = 0.12
-    # A view around the target, this many times its size.
+    # A view around the target, this many times its size, and with an aspect as above.
     crop: Chance = 0
     crop_context: PositiveSpan = (1.1, 2.5)
     interpolation: Literal["bilinear", "nearest"] = "bilinear"
@@ -133,6 +134,8 @@ class Geometry(Schema):
 class Appearance(Schema):
     """Each chance is per image, and the amounts after it are the largest changes."""
 
+    # Random clutter in place of padding, and of whatever lies far from the target.
+    backdrop: Chance = 0
     colour: Chance = 0
     brightness: Share = 0.25
     contrast: Share = 0.3
@@ -154,9 +157,8 @@ class Appearance(Schema):
 
     @property
     def is_off(self) -> bool:
-        return not any(
-            (self.colour, self.lighting, self.vignette, self.borders, self.blur, self.noise)
-        )
+        shading = self.lighting, self.vignette, self.borders
+        return not any((self.backdrop, self.colour, *shading, self.blur, self.noise))
 
 
 class Augmentation(Schema):

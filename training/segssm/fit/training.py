@@ -199,7 +199,9 @@ class _Job:
 
         # The system's temporary folder is often memory.
         place = self.folder.path if self.folder.path.is_dir() else None
-        store = self.stack.enter_context(closing(SampleStore(recipe.preprocessing.size, place)))
+        store = self.stack.enter_context(
+            closing(SampleStore(recipe.preprocessing.kept_size, place))
+        )
         return store, read_corpus(datasets, recipe, store, self.team, progress)
 
     def _loop(

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 from segssm.ahead import map_ahead
 from segssm.errors import InputError
-from segssm.fit.corpus import SOFT_TISSUE_WINDOW, Entry
+from segssm.fit.corpus import Entry
 from segssm.fit.partition import units_of
 from segssm.fit.samples import decode_case
 from segssm.inference.preprocessing import Preprocessing
 from segssm.io import Case
+from segssm.io.reading import SOFT_TISSUE_WINDOW
 
 _SKETCHED = Preprocessing(size=(64, 64), window=SOFT_TISSUE_WINDOW)
 

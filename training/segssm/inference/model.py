@@ -1,6 +1,7 @@
 """A network with its card: the thing that predicts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from segssm.errors import InputError
 from segssm.inference.card import ModelCard
+from segssm.inference.closer_look import look_twice
 from segssm.inference.device import choose_device
 from segssm.inference.draft import Draft
 from segssm.inference.graphs import Graphs
@@ -105,10 +107,9 @@ class Model:
         found = np.empty((len(planes), len(self.card.classes), *planes.shape[1:3]), np.float32)
         for start in range(0, len(planes), self.batch_size):
             batch = torch.from_numpy(planes[start : start + self.batch_size]).to(self.device)
-            batch = normalise(batch.permute(0, 3, 1, 2), self.card.preprocessing)
-            mirrors = [[], [2], [3], [2, 3]] if flips else [[]]
-            views = [self._probabilities(batch.flip(axes)).flip(axes) for axes in mirrors]
-            found[start : start + len(batch)] = torch.stack(views).mean(0).cpu().numpy()
+            pictures = batch.permute(0, 3, 1, 2).float()
+            look = partial(self._look, flips=flips)
+            found[start : start + len(batch)] = look_twice(look, pictures, self.card).cpu().numpy()
             if progress:
                 progress(start + len(batch), len(planes))
         return found
@@ -133,6 +134,12 @@ class Model:
         stored = compress_weights(weights) if compress else weights
         with atomic_write(Path(path)) as temporary:
             temporary.write_bytes(safetensors.numpy.save(stored, card_metadata(self.card)))
+
+    def _look(self, pictures: Tensor, *, flips: bool) -> Tensor:
+        batch = normalise(pictures, self.card.preprocessing)
+        mirrors = [[], [2], [3], [2, 3]] if flips else [[]]
+        views = [self._probabilities(batch.flip(axes)).flip(axes) for axes in mirrors]
+        return torch.stack(views).mean(0)
 
     def _probabilities(self, batch: Tensor) -> Tensor:
         logits = self.graphs.run(self.network, batch, watch=self.network)

@@ -43,12 +43,16 @@ def read_card(model: ModelName) -> ModelCard:
     version = metadata.get("segssm_format", "")
     if not version.isdecimal():
         raise InputError(f"{path}: these weights are not a SegSSM model, since they have no card.")
+    newer = InputError(f"{path}: a newer napari-segssm wrote this model. Update to open it.")
     if int(version) > FORMAT_VERSION:
-        raise InputError(f"{path}: a newer napari-segssm wrote this model. Update to open it.")
+        raise newer
     try:
         return ModelCard.model_validate_json(metadata.get("card", ""))
     except ValidationError as error:
         first = error.errors()[0]
+        # Settings and networks are added without a new format version.
+        if first["type"] in ("extra_forbidden", "union_tag_invalid"):
+            raise newer from None
         where = ".".join(map(str, first["loc"]))
         raise InputError(
             f"{path}: the model's card is damaged ({where}: {first['msg']})."

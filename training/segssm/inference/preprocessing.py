@@ -31,6 +31,8 @@ IMAGENET_STD = (58.395, 57.12, 57.375)
 class Preprocessing(Schema):
     # Rows and columns of the network's input.
     size: tuple[Side, Side] = (256, 256)
+    # Above 1, this much more detail is kept, and the network takes a closer look at its find.
+    zoom: int = Field(default=1, ge=1, le=4)
     # "stretch": each image to 0…255 by its own range. "imagenet": by ImageNet's mean and spread.
     scaling: Literal["stretch", "imagenet"] = "imagenet"
     # The Hounsfield units shown as black and white. Only models with a window accept scans.
@@ -43,6 +45,11 @@ class Preprocessing(Schema):
         if self.window and self.window[0] >= self.window[1]:
             raise ValueError(f"the window must run from low to high, not {self.window}")
         return self
+
+    @property
+    def kept_size(self) -> tuple[int, int]:
+        """Rows and columns of resized images, and of the probabilities found for them."""
+        return self.zoom * self.size[0], self.zoom * self.size[1]
 
 
 def resize_image(
@@ -70,9 +77,19 @@ def resize_plane(
         low, high = preprocessing.window
         grey = (np.nan_to_num(plane.astype(np.float32), nan=low) - low) * (255 / (high - low))
         plane = grey.clip(0, 255).round().astype(np.uint8)
-    rows, columns = size or preprocessing.size
+    rows, columns = size or preprocessing.kept_size
     resized = PIL.Image.fromarray(plane).resize((columns, rows), PIL.Image.Resampling.BILINEAR)
     return np.array(resized.convert("RGB"))
+
+
+def rescale(batch: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Bring floats (batch, channels, H, W) to `size`."""
+    from torch.nn.functional import avg_pool2d, interpolate
+
+    factor = batch.shape[2] // size[0]
+    if batch.shape[2:] == (factor * size[0], factor * size[1]):
+        return avg_pool2d(batch, factor) if factor > 1 else batch
+    return interpolate(batch, size, mode="bilinear", antialias=factor > 0)
 
 
 def normalise(batch: Tensor, preprocessing: Preprocessing) -> Tensor:

@@ -2,3 +2,5 @@
 extends: finetune
 needs_parent: false
 preprocessing: {size: [160, 160]}
+augmentation:
+  geometry: {crop: 0}

@@ -5,7 +5,8 @@ needs_parent: true
 split: {val: 0.2, test: 0}
 data: {empty_slices: 0.5}
 augmentation:
-  geometry: {degrees: [-12, 12], scale: [0.85, 1.2], shift: 0.08}
+  # Crops keep a parent's closer look in practice.
+  geometry: {degrees: [-12, 12], scale: [0.85, 1.2], shift: 0.08, crop: 0.3, crop_context: [1.2, 2.4]}
   appearance: {colour: 0.4, lighting: 0, blur: 0, noise: 0}
 optimiser: {rate: auto}
 schedule: {warm_up: 0.08}
