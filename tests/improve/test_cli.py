@@ -48,3 +48,14 @@ def test_a_bundle_trains_with_the_command_that_it_prints(segssm_cli, study, tmp_
     monkeypatch.chdir(tmp_path / "out")
     assert segssm_cli(*made.out.split()[1:]).status == 0
     assert (tmp_path / "out" / "run" / "model.safetensors").exists()
+
+
+def test_drafting_with_another_model_needs_a_comparison_once_one_is_possible(
+    segssm_cli, study, tmp_path, good, poor
+):
+    study.close()
+    refused = segssm_cli("study", "draft", study.folder, "--model", good)
+    assert refused.status == 1 and "compare this model first" in refused.err
+    with disc_study(tmp_path / "young", approved=0, model=poor) as young:
+        pass
+    assert "Drafted 3" in segssm_cli("study", "draft", young.folder, "--model", good).err

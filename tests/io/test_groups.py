@@ -1,7 +1,7 @@
 import pytest
 
 from segssm.errors import InputError, InputWarning
-from segssm.io import find_images, read_dataset, read_groups
+from segssm.io import find_images, read_dataset
 from tests.io.samples import touch
 
 
@@ -44,8 +44,7 @@ def test_nnunet_cases_are_listed_without_their_channel(tmp_path):
 def test_cases_left_out_are_reported(folder):
     (folder / "groups.csv").write_text("case,group\n001,a\n002,\n")
     with pytest.warns(InputWarning, match="no group for 2 images, such as 002"):
-        read_dataset(folder)
-    assert read_groups(folder / "groups.csv", ["001", "002"]) == {"001": "a"}
+        assert [case.group for case in read_dataset(folder).cases] == ["a", None, None]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import nrrd
 import numpy as np
@@ -105,3 +106,16 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         temporary.write_text("ne")
         raise OSError("disk full")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_file_that_windows_holds_for_a_moment_is_still_replaced(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(), PermissionError()], Path.replace
+
+    def held(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    write_mask(tmp_path / "a.png", MASK)
+    np.testing.assert_array_equal(read_mask(tmp_path / "a.png"), MASK)

@@ -1,10 +1,14 @@
 import json
+import os
+import subprocess
+import sys
 
+import pytest
 from typer.testing import CliRunner
 
 from segssm.cli import app
 from segssm.errors import InputError
-from segssm.study import Study
+from segssm.study import Study, starter_for
 from tests.study.helpers import box, save_labels, save_photo
 
 
@@ -40,3 +44,31 @@ def test_a_slip_leaves_no_study_behind(tmp_path):
     for slip in (["--kind", "xray"], ["--kind", "ct", tmp_path / "absent"]):
         assert isinstance(run("create", tmp_path / "study", *slip).exception, InputError)
         assert not (tmp_path / "study").exists()
+
+
+def test_cases_are_removed_by_name_or_folder(study, tmp_path):
+    study.add([save_photo(tmp_path / "wrong" / f"{name}.png") for name in "xy"])
+    study.close()
+    for slip in ("nobody", ""):
+        assert "no case has" in str(run("remove", study.folder, "a", slip).exception)
+    assert run("remove", study.folder, "a", tmp_path / "wrong").exit_code == 0
+    with Study.open(study.folder) as reopened:
+        assert [case.name for case in reopened.cases()] == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "model"),
+    [("dermoscopy", "痣", "dermoscopy"), ("ct", "Spleen", "ct-spleen"), ("ct", "liver", None)],
+)
+def test_a_study_gets_the_starter_for_its_target(monkeypatch, kind, name, model):
+    starters = ["ct-spleen", "dermoscopy"]
+    monkeypatch.setattr("segssm.inference.model_file.starter_names", lambda: starters)
+    assert starter_for(kind, [name]) == model
+
+
+def test_names_survive_output_that_is_redirected_on_windows(tmp_path):
+    folder = tmp_path / "皮肤 study"
+    assert run("create", folder, "--kind", "dermoscopy", "--class", "痣").exit_code == 0
+    command = [sys.executable, "-m", "segssm", "study", "status", folder]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "1 痣" in output.decode() and "Model    dermoscopy" in output.decode()

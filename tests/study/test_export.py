@@ -42,7 +42,7 @@ def test_text_stays_text_in_a_spreadsheet(study, tmp_path, text):
 def test_nothing_is_replaced_unasked_and_no_stale_mask_stays(study, tmp_path):
     study.masks.approve(1, box())
     export_study(study, tmp_path / "out")
-    study.masks.unapprove(1)
+    study.mark(1, "skipped")
     study.masks.approve(2, box())
     with pytest.raises(InputError, match="exists"):
         export_study(study, tmp_path / "out")

@@ -2,12 +2,13 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 
 import typer
 
-from segssm.cli import doctor, evaluate, gui, improve, models, predict, study, train
+from segssm.cli import doctor, drafts, evaluate, gui, improve, models, predict, study, train
 from segssm.cli.console import report_error, report_warning
 from segssm.errors import InputError, InputWarning
 
@@ -22,6 +23,7 @@ app.command()(gui.gui)
 app.command()(predict.predict)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+study.app.add_typer(drafts.app)
 study.app.add_typer(improve.app)
 app.add_typer(study.app, name="study")
 app.add_typer(models.app, name="models")
@@ -32,6 +34,9 @@ def main() -> None:
     # Searching torch's objects for cycles, as it loads and at exit, is a quarter of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Windows encodes redirected output in a code page, which cannot spell every case's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.simplefilter("always", InputWarning)
     warnings.showwarning = lambda message, *_, **__: report_warning(message)
     try:

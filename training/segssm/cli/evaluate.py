@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from segssm.cli.console import console, progress_bar, report_error
+from segssm.cli.console import console, report_error, showing_progress
 from segssm.cli.options import BackendOption, DeviceOption, OverwriteOption
 from segssm.errors import InputError
 
@@ -71,15 +71,14 @@ def evaluate(
             load_model(str(model), device=device, backend=backend), flips=flips
         )
     gallery = Gallery()
-    with progress_bar() as bar:
-        task = bar.add_task("Scoring", total=len(dataset.cases))
+    with showing_progress("Scoring") as progress:
         summary = scoring.evaluate(
             dataset,
             source,
             labels=labels,
             tolerance=tolerance,
             gallery=gallery if report else None,
-            progress=lambda done, _: bar.update(task, completed=done),
+            progress=progress,
         ).summary()
 
     print(json.dumps(summary, indent=2, allow_nan=False) if as_json else text_report(summary))

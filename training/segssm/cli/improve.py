@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from segssm.cli.console import console, progress_bar, report_warning
-from segssm.cli.options import DeviceOption
-from segssm.cli.study import StudyArgument, fail_on
+from segssm.cli.console import INTERRUPTED, console, progress_bar, report_warning, showing_progress
+from segssm.cli.drafts import RefreshOption, draft_cases
+from segssm.cli.options import DeviceOption, JsonOption, StudyArgument
 from segssm.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[
     str | None, typer.Option(help="A recipe's name or file, instead of the one for this study.")
 ]
@@ -33,9 +32,6 @@ SettingsOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in loss.dice=0."),
 ]
-RefreshOption = Annotated[bool, typer.Option(help="Draft again what nobody has touched.")]
-# What a shell reports for a command that Ctrl+C ended.
-_INTERRUPTED = 130
 _CASES_SHOWN = 5
 
 
@@ -127,7 +123,7 @@ def promote(
             raise InputError(f"{study.folder}: not adopted; --force adopts it all the same")
         console.print(f"Adopted {adopt(study, against_advice=force).name}")
         if refresh:
-            _draft(study, device, new=False)
+            draft_cases(study, device, new=False)
 
 
 @app.command()
@@ -138,61 +134,6 @@ def discard(folder: StudyArgument) -> None:
 
     with Study.open(folder, read_only=True) as study:
         console.print(f"Discarded {decisions.discard(study).plan.name}")
-
-
-@app.command()
-def restore(
-    folder: StudyArgument,
-    model: Annotated[str, typer.Argument(help="Its name, as `rounds` lists it.")],
-    refresh: RefreshOption = True,
-    device: DeviceOption = "auto",
-) -> None:
-    """Go back to one of the study's earlier models."""
-    from segssm.study import Study
-
-    with Study.open(folder) as study:
-        study.models.adopt(model)
-        console.print(f"Restored {model}")
-        if refresh:
-            _draft(study, device, new=False)
-
-
-@app.command()
-def draft(
-    folder: StudyArgument,
-    model: Annotated[
-        str | None, typer.Option(help="The model to begin with, for a study that has none.")
-    ] = None,
-    device: DeviceOption = "auto",
-) -> None:
-    """Draft every case that nobody has worked on."""
-    from segssm.study import Study
-
-    with Study.open(folder) as study:
-        if model and study.models.current:
-            raise InputError(f"{study.folder}: it has a model; compare and promote another")
-        if model:
-            study.models.adopt(study.models.add(model).name)
-        _draft(study, device, new=True)
-
-
-@app.command("next")
-def most_useful(
-    folder: StudyArgument,
-    count: Annotated[int, typer.Option(min=1, help="How many cases to list.")] = 20,
-) -> None:
-    """List the drafts that the model is least sure of, with its uncertainty."""
-    from segssm.improve.ordering import is_ranked, lacks_draft, most_useful_first
-    from segssm.study import Study
-
-    with Study.open(folder, read_only=True) as study:
-        cases, model = study.cases(), study.models.current
-    name = model.name if model else None
-    ranked = [case for case in most_useful_first(cases, name) if is_ranked(case, name)]
-    for case in ranked[:count]:
-        print(f"{case.uncertainty:.3f}  {case.name}")
-    if waiting := sum(lacks_draft(case, name) for case in cases):
-        report_warning(f"{waiting} cases lack a draft by the current model; see study draft")
 
 
 @app.command()
@@ -240,14 +181,8 @@ def bundle(
     from segssm.study import Study
 
     options = Options(minutes=None, recipe=recipe, network=network, settings=(*(settings or ()),))
-    with Study.open(folder, read_only=True) as study, progress_bar() as bar:
-        task = bar.add_task("Writing the bundle")
-        made = export_bundle(
-            study,
-            out,
-            options,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with Study.open(folder, read_only=True) as study, showing_progress("Writing") as progress:
+        made = export_bundle(study, out, options, progress=progress)
     console.print(f"Wrote {made.cases} cases to {made.folder}. In that folder, run:")
     print(made.command)
     if made.left_out:
@@ -277,7 +212,7 @@ def _follow(study: Study) -> None:
         raise InputError(standing.describe())
     if standing and standing.was_cancelled:
         console.print("Stopped. `segssm study improve --resume` carries on.")
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(INTERRUPTED)
 
 
 def _up_to_date(study: Study) -> Comparison:
@@ -306,18 +241,3 @@ def _show(comparison: Comparison, *, as_json: bool) -> None:
             print(f"  {title:7}{each.current:.3f} -> {each.candidate:.3f}  {each.name}")
     for note in comparison.notes:
         print(note)
-
-
-def _draft(study: Study, device: str, *, new: bool) -> None:
-    from segssm.improve.drafting import refresh_drafts
-
-    with progress_bar() as bar:
-        task = bar.add_task("Drafting")
-        result = refresh_drafts(
-            study,
-            new=new,
-            device=device,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
-    console.print(f"Drafted {result.drafts} cases")
-    fail_on(result.problems)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,3 +10,5 @@ BackendOption = Annotated[
     str, typer.Option(help="The selective scan: auto, numba, triton, mamba or torch.")
 ]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]

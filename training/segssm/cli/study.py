@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from segssm.cli.console import console, progress_bar, report_error, report_warning
-from segssm.cli.options import OverwriteOption
+from segssm.cli.console import console, fail_on, report_warning, showing_progress
+from segssm.cli.options import JsonOption, OverwriteOption, StudyArgument
 from segssm.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Make and export studies, and improve their models.", no_args_is_help=True)
 
-StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 MasksOption = Annotated[
     bool, typer.Option(help="Bring in the masks found with the images, as not yet approved.")
 ]
@@ -45,16 +44,19 @@ def create(
     masks: MasksOption = True,
     group_by: GroupOption = None,
 ) -> None:
-    """Start a study in a new or empty folder."""
+    """Start a study in a new or empty folder, with the starter model for its kind."""
     from segssm.io import find_images
-    from segssm.study import Study
+    from segssm.study import Study, starter_for
+    from segssm.study.labels import parse_classes
 
     # A slip in the command must not leave an empty study in the way of the second try.
     _groups([], group_by)
     if images and not find_images(images):
         raise InputError(f"{', '.join(map(str, images))}: no images found")
-    with Study.create(folder, kind=kind, classes=_parse_classes(classes or [])) as study:
+    with Study.create(folder, kind=kind, classes=parse_classes(classes or [])) as study:
         console.print(f"Created {study.folder}")
+        if starter := starter_for(kind, study.classes.values()):
+            study.models.adopt(study.models.add(starter).name)
         if images:
             _add(study, images, masks, group_by)
 
@@ -75,6 +77,27 @@ def add(
 
 
 @app.command()
+def remove(
+    folder: StudyArgument,
+    cases: Annotated[list[str], typer.Argument(help="Cases' names, or their files or folders.")],
+) -> None:
+    """Take out cases that nobody has worked on. Their images stay where they are."""
+    from segssm.study import Study
+
+    with Study.open(folder) as study:
+        known, chosen = study.cases(), set[int]()
+        named = {case.name: case.id for case in known}
+        for text in cases:
+            place = Path(text).resolve()
+            within = (case.id for case in known if case.image.is_relative_to(place))
+            if not text or not (found := {named[text]} if text in named else set(within)):
+                raise InputError(f"{text}: no case has this name, or its image there")
+            chosen |= found
+        study.remove(chosen)
+    console.print(f"Removed {len(chosen)} of {len(known)} cases")
+
+
+@app.command()
 def group(
     folder: StudyArgument,
     rule: Annotated[str, typer.Argument(help="'folders', a CSV file, or such as '{group}_*'.")],
@@ -91,10 +114,7 @@ def group(
 
 
 @app.command()
-def status(
-    folder: StudyArgument,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+def status(folder: StudyArgument, as_json: JsonOption = False) -> None:
     """Show how far a study is. It may be open in a window meanwhile."""
     from segssm.study import Study
 
@@ -157,15 +177,14 @@ def export(
     """Export approved masks, a table of cases and measurements, or an nnU-Net dataset."""
     from segssm.study import Study, export_study
 
-    with Study.open(folder, read_only=True) as study, progress_bar() as bar:
-        task = bar.add_task("Exporting")
+    with Study.open(folder, read_only=True) as study, showing_progress("Exporting") as progress:
         result = export_study(
             study,
             out,
             formats=formats or ("masks", "csv"),
             unapproved=unapproved,
             overwrite=overwrite,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            progress=progress,
         )
     console.print(f"Exported {result.masks} cases to {', '.join(map(str, result.paths))}")
     if result.unapproved:
@@ -174,13 +193,8 @@ def export(
 
 
 def _add(study: Study, images: list[Path], masks: bool, rule: str | None) -> None:
-    with progress_bar() as bar:
-        task = bar.add_task("Bringing in masks")
-        added = study.add(
-            images,
-            masks=masks,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with showing_progress("Bringing in masks") as progress:
+        added = study.add(images, masks=masks, progress=progress)
     cases, new = study.cases(), set(added.cases)
     groups = _groups(cases, rule)
     study.set_groups({case: group for case, group in groups.items() if case in new})
@@ -200,22 +214,3 @@ def _groups(cases: list[StudyCase], rule: str | None) -> dict[int, str]:
         return groups_from_folders(cases)
     is_table = rule.lower().endswith(".csv")
     return groups_from_table(cases, rule) if is_table else groups_from_pattern(cases, rule)
-
-
-def _parse_classes(texts: list[str]) -> dict[int, str]:
-    classes: dict[int, str] = {}
-    for text in texts:
-        number, _, name = text.partition("=")
-        numbered = number.isdecimal() and bool(name)
-        label = int(number) if numbered else max(classes, default=0) + 1
-        if label in classes:
-            raise InputError(f"--class {text}: label {label} is taken by {classes[label]}")
-        classes[label] = name if numbered else text
-    return classes
-
-
-def fail_on(problems: list[str]) -> None:
-    for problem in problems:
-        report_error(problem)
-    if problems:
-        raise typer.Exit(1)

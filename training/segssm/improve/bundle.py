@@ -17,10 +17,10 @@ from segssm.improve.kinship import kindred
 from segssm.improve.planning import Options, plan_training
 from segssm.improve.snapshot import trainable_dataset
 from segssm.io import Case, read_image, read_mask, write_mask
+from segssm.io.nifti import write_bare_nifti
 from segssm.study import Study
 from segssm.study.database import reporting
 from segssm.study.naming import unique_name
-from segssm.study.nnunet import write_bare_nifti
 
 _INSTRUCTIONS = """\
 Approved masks from a napari-segssm study, without file names or headers. Text that is part of a

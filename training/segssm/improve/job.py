@@ -51,13 +51,18 @@ def bring_in(study: Study, model: ModelName, *, device: str = "auto") -> Round:
 
 def choose(study: Study, model: ModelName) -> Round | None:
     """Draft with `model`, unless it is new and can be compared first: then it is the candidate."""
+    if needs_comparing(study, model):
+        return bring_in(study, model)
+    study.models.adopt(study.models.add(model).name)
+    return None
+
+
+def needs_comparing(study: Study, model: ModelName) -> bool:
+    """Whether `model` is new to a study that has a current one, and cases to judge both on."""
     file = resolve_model(model)
     known = [each.path for each in study.models.all() if each.path.exists()]
     is_new = not any(filecmp.cmp(file, path, shallow=False) for path in known)
-    if is_new and study.models.current and _can_judge(study):
-        return bring_in(study, model)
-    study.models.adopt(study.models.add(file).name)
-    return None
+    return is_new and study.models.current is not None and _can_judge(study)
 
 
 def resume(study: Study) -> Round:

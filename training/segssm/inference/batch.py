@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,7 +63,9 @@ def write_masks(
 
     def read(job: Job) -> tuple[Job, Image, np.ndarray]:
         image = read_image(job.case.image, series=job.case.series)
-        return job, image, resize_image(image, model.card.preprocessing)
+        planes = resize_image(image, model.card.preprocessing)
+        # Writing needs only the geometry, and a batch of full-size pixels can take gigabytes.
+        return job, replace(image, pixels=np.broadcast_to(np.uint8(0), image.pixels.shape)), planes
 
     def readable() -> Iterator[tuple[np.ndarray, tuple[int, ...]]]:
         for reading in map_ahead(read, jobs):

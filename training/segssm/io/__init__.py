@@ -2,7 +2,6 @@
 
 from segssm.io.case import Case
 from segssm.io.dataset import Dataset, read_dataset
-from segssm.io.groups import read_groups
 from segssm.io.image import Image
 from segssm.io.listing import find_images, mask_suffix
 from segssm.io.reading import list_series, read_image, read_mask, read_thumbnail
@@ -16,7 +15,6 @@ __all__ = [
     "list_series",
     "mask_suffix",
     "read_dataset",
-    "read_groups",
     "read_image",
     "read_mask",
     "read_thumbnail",

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from segssm.errors import InputError
@@ -56,12 +56,6 @@ class GroupTable:
                         raise InputError(f"{self.path}: case {key} is in two groups, {listed}")
                     return next(iter(groups))
         return None
-
-
-def read_groups(path: str | Path, names: Iterable[str]) -> dict[str, str]:
-    """The group of each of these cases that the table lists."""
-    table = GroupTable(Path(path))
-    return {name: group for name in names if (group := table.group_of((), name, "", name))}
 
 
 def _rows(path: Path) -> Iterator[tuple[str, str]]:

@@ -60,6 +60,15 @@ def write_nifti(path: Path, mask: np.ndarray, like: Image) -> None:
     nibabel.Nifti1Image(voxels, None, header).to_filename(path)
 
 
+def write_bare_nifti(path: Path, voxels: np.ndarray, affine: np.ndarray) -> None:
+    """An upright scan or mask, with nothing in its header but the geometry."""
+    # NIfTI counts columns first.
+    to_ras = SWAP_RAS_LPS @ affine[:, [2, 1, 0, 3]]
+    volume = nibabel.Nifti1Image(voxels.T, to_ras, dtype=voxels.dtype)
+    volume.header.set_xyzt_units("mm")
+    volume.to_filename(path)
+
+
 def _open(path: Path) -> Any:
     return igzip.open(path) if first_bytes(path, 2) == GZIP_MAGIC else path.open("rb")
 

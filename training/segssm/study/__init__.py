@@ -5,9 +5,10 @@ from segssm.study.dataset import training_dataset
 from segssm.study.errors import ImageChanged, ImageMissing, StudyLocked
 from segssm.study.export import export_study
 from segssm.study.groups import groups_from_folders, groups_from_pattern, groups_from_table
+from segssm.study.kinds import KINDS, starter_for
 from segssm.study.recent import recent_studies, remember_study
 from segssm.study.records import STATUSES, Revision, Status, StudyCase, StudyModel
-from segssm.study.study import KINDS, Study
+from segssm.study.study import Study
 
 __all__ = [
     "KINDS",
@@ -27,5 +28,6 @@ __all__ = [
     "is_study",
     "recent_studies",
     "remember_study",
+    "starter_for",
     "training_dataset",
 ]

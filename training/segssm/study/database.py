@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
@@ -20,7 +21,8 @@ FORMAT_VERSION = 1
 
 
 def is_study(path: str | Path) -> bool:
-    return (Path(path) / FILE_NAME).is_file()
+    # Unlike Path.is_file, this never raises, whatever was typed or unplugged.
+    return os.path.isfile(Path(path) / FILE_NAME)  # noqa: PTH113
 
 
 def now() -> str:

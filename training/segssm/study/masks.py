@@ -39,17 +39,20 @@ class Masks:
             return None
         row = self._revision_row(case, number)
         shape = tuple(json.loads(row["shape"]))
-        return read_planes(self._folder(case), planes_from_json(row["planes"]), shape)
+        return read_planes(self.folder(case), planes_from_json(row["planes"]), shape)
 
     def history(self, case: int) -> list[Revision]:
         """Every revision, oldest first."""
         query = "SELECT * FROM revisions WHERE case_id = ? ORDER BY number"
         return [_revision(row) for row in self._database.rows(query, case)]
 
+    def folder(self, case: int) -> Path:
+        return self._database.folder / "revisions" / f"{case:05}"
+
     def files(self, case: int, revision: int) -> dict[int, Path]:
         """A revision's PNG files, by slice. They never change."""
         planes = self._planes(case, revision)
-        return {index: self._folder(case) / plane.file for index, plane in planes.items()}
+        return {index: self.folder(case) / plane.file for index, plane in planes.items()}
 
     def save_edit(
         self, case: int, mask: np.ndarray, *, slices: Iterable[int] | None = None
@@ -136,10 +139,6 @@ class Masks:
             self.save_edit(case, np.zeros(self._images.shape(case), np.uint8), slices=wanted)
             self.approve(case, slices=wanted)
 
-    def unapprove(self, case: int, *, slices: Iterable[int] | None = None) -> None:
-        with self._database.writing():
-            self._clear_approvals(case, self._slices(case, slices))
-
     def _save(
         self,
         case: int,
@@ -158,7 +157,7 @@ class Masks:
             query = "SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE case_id = ?"
             number = database.rows(query, case)[0][0]
             (database.folder / "revisions").mkdir(exist_ok=True)
-            after = write_planes(self._folder(case), number, mask, sorted(wanted), before)
+            after = write_planes(self.folder(case), number, mask, sorted(wanted), before)
             changed = {index for index in wanted if before.get(index) != after.get(index)}
 
             hand = set(json.loads(row["hand"]))
@@ -214,9 +213,6 @@ class Masks:
         if rows := self._database.rows(query, case, number):
             return rows[0]
         raise InputError(f"{self._database.case_row(case)['name']}: there is no revision {number}")
-
-    def _folder(self, case: int) -> Path:
-        return self._database.folder / "revisions" / f"{case:05}"
 
 
 def _check_mask(name: str, mask: np.ndarray, shape: tuple[int, ...]) -> None:

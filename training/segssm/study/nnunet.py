@@ -42,6 +42,8 @@ class NnUnetWriter:
                 # Grey levels, since nnU-Net would read a palette as three channels.
                 PIL.Image.fromarray(pixels).save(path, compress_level=1)
             else:
+                from segssm.io.nifti import write_bare_nifti
+
                 write_bare_nifti(path, pixels, image.affine)
         self._cases.append(case)
 
@@ -75,13 +77,3 @@ class NnUnetWriter:
             {"train": [name for other in folds if other is not fold for name in other], "val": fold}
             for fold in folds
         ]
-
-
-def write_bare_nifti(path: Path, voxels: np.ndarray, affine: np.ndarray) -> None:
-    import nibabel
-
-    # NIfTI counts columns first, and to the Right and Anterior.
-    to_ras = np.diag([-1.0, -1.0, 1.0, 1.0]) @ affine[:, [2, 1, 0, 3]]
-    volume = nibabel.Nifti1Image(voxels.T, to_ras, dtype=voxels.dtype)
-    volume.header.set_xyzt_units("mm")
-    volume.to_filename(path)

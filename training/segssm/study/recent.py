@@ -14,20 +14,14 @@ KEPT = 10
 
 def recent_studies() -> list[Path]:
     """Latest first. A study on an unplugged drive is left out until the drive is back."""
-    found = []
-    for path in _remembered():
-        with suppress(OSError):
-            found += [Path(path)] if is_study(path) else []
-    return found
+    return [Path(path) for path in _remembered() if is_study(path)]
 
 
 def remember_study(folder: str | Path) -> None:
     """Put a study first in the list. The list is a convenience, so this never fails."""
     paths = dict.fromkeys([str(Path(folder).resolve()), *_remembered()])
-    with suppress(OSError):
-        _file().parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(_file()) as temporary:
-            temporary.write_text(json.dumps(list(paths)[:KEPT]), "utf-8")
+    with suppress(OSError), atomic_write(_file()) as temporary:
+        temporary.write_text(json.dumps(list(paths)[:KEPT]), "utf-8")
 
 
 def _remembered() -> list[str]:

@@ -11,19 +11,14 @@ from segssm.errors import InputError
 from segssm.study.adding import Added, add_images
 from segssm.study.database import Database, create_database, is_study, reporting
 from segssm.study.images import Images
+from segssm.study.kinds import KINDS
+from segssm.study.labels import checked_classes
 from segssm.study.masks import Masks
 from segssm.study.models import Models
 from segssm.study.parts import deal_parts
 from segssm.study.records import STATUSES, ApprovedCase, Progress, Status, StudyCase
+from segssm.study.removing import remove_cases
 
-# Each kind of image, and the class that it usually has.
-KINDS = {
-    "dermoscopy": "lesion",
-    "colonoscopy": "polyp",
-    "ct": "spleen",
-    "tongue": "tongue",
-    "other": "object",
-}
 CASES = "SELECT *, (SELECT count(*) FROM approvals WHERE case_id = id) AS approved FROM cases"
 
 
@@ -61,7 +56,7 @@ class Study:
         folder = Path(folder).expanduser().resolve()
         if kind not in KINDS:
             raise InputError(f"{kind}: not a kind of image; choose from {', '.join(KINDS)}")
-        named = _checked_classes(classes or [KINDS[kind]])
+        named = checked_classes(classes or [KINDS[kind]])
         with reporting(folder, "create the study"):
             if is_study(folder):
                 raise InputError(f"{folder}: there is a study here already")
@@ -113,7 +108,7 @@ class Study:
         with self.database.transaction():
             classes = self.classes
             label = max(classes) + 1 if label is None else label
-            self.set_setting("classes", _checked_classes({**classes, label: name}))
+            self.set_setting("classes", checked_classes({**classes, label: name}))
         return label
 
     def setting(self, key: str, default: Any = None) -> Any:
@@ -141,6 +136,10 @@ class Study:
         and brings in masks for the cases that still have no hand work.
         """
         return add_images(self, [Path(path) for path in paths], masks, progress)
+
+    def remove(self, cases: Iterable[int]) -> None:
+        """Take out cases that were added by mistake: all, or none if one has been worked on."""
+        remove_cases(self, list(cases))
 
     def cases(self) -> list[StudyCase]:
         """Every case, in the order added."""
@@ -229,17 +228,3 @@ def _status(row: sqlite3.Row, slices: int) -> Status:
     if row["approved"] or row["hand"] != "[]":
         return "edited"
     return "new" if row["revision"] is None else "draft"
-
-
-def _checked_classes(classes: Mapping[int, str] | Sequence[str]) -> dict[int, str]:
-    pairs = classes.items() if isinstance(classes, Mapping) else enumerate(classes, 1)
-    named = {int(label): name.strip() for label, name in sorted(pairs)}
-    folded = [name.casefold() for name in named.values()]
-    for label, name in named.items():
-        if not 1 <= label <= 255:
-            raise InputError(f"{name}: a class's label must be from 1 to 255, not {label}")
-        if not name or name.casefold() == "background":
-            raise InputError(f"Class {label} needs a name, other than background")
-        if folded.count(name.casefold()) > 1:
-            raise InputError(f"{name}: two classes cannot have the same name")
-    return named
