@@ -17,6 +17,8 @@ LayerData = tuple[Any, dict[str, Any], str]
 # In a layer's metadata: the `Image` on whose grid the layer lies, and its classes' names.
 IMAGE_KEY = "segssm_image"
 CLASSES_KEY = "segssm_classes"
+# For a sample, its kind of image.
+KIND_KEY = "segssm_kind"
 
 
 def get_reader(path: str | list[str]) -> Callable[[str | list[str]], list[LayerData]] | None:
@@ -42,7 +44,7 @@ def read_layers(path: str | list[str]) -> list[LayerData]:
         cases = _chosen([case for case in cases if case.series] or cases)
     images = [read_image(case.image, series=case.series) for case in cases]
     scans = [image for image in images if image.is_volume] + open_scans()
-    layers = [_image_layer(image, case) for image, case in zip(images, cases, strict=True)]
+    layers = [image_layer(image, case.name) for image, case in zip(images, cases, strict=True)]
     # napari reads [(None,)] as "nothing to add", and an empty list as a failure.
     return [*layers, *(_mask_layer(mask, scans) for mask in masks)] or [(None,)]  # type: ignore[list-item]
 
@@ -100,11 +102,10 @@ def _placement(image: Image) -> dict[str, Any]:
     return {**scale, "metadata": {IMAGE_KEY: image}}
 
 
-def _image_layer(image: Image, case: Case) -> LayerData:
+def image_layer(image: Image, name: str) -> LayerData:
     from segssm.io.reading import SOFT_TISSUE_WINDOW
 
-    options: dict[str, Any] = {"name": case.name, "rgb": not image.is_volume, **_placement(image)}
-    options["metadata"]["series"] = case.series
+    options: dict[str, Any] = {"name": name, "rgb": not image.is_volume, **_placement(image)}
     # Air shows that the values are HU.
     if image.is_volume and image.pixels[len(image.pixels) // 2].min() < -100:
         options["contrast_limits"] = SOFT_TISSUE_WINDOW

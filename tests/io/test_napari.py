@@ -91,3 +91,11 @@ def test_an_eight_bit_scan_opens_as_an_image(viewer, tmp_path):
     nibabel.Nifti1Image(shades, np.eye(4)).to_filename(tmp_path / "a.nii")
     (layer,) = viewer.open(tmp_path / "a.nii", plugin=PLUGIN)
     assert isinstance(layer, napari.layers.Image)
+
+
+@pytest.mark.parametrize(("kind", "axes"), [("tongue", 2), ("ct", 3)])
+def test_samples_open_and_say_that_they_are_synthetic(viewer, kind, axes):
+    (layer,) = viewer.open_sample(PLUGIN, kind)
+    assert layer.name.startswith("Synthetic") and layer.ndim == axes
+    samples = npe2.PluginManager.instance().get_manifest(PLUGIN).contributions.sample_data
+    assert [each.display_name.endswith("(synthetic)") for each in samples] == [True] * 4
