@@ -59,6 +59,7 @@ def shared_user(display, qapp):
     yield user
     user.viewer.close()
     user.pump()
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ app.command()(doctor.doctor)
 def main() -> None:
     # Searching torch's objects for cycles, as it loads and at exit, is a quarter of a short run.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # Windows encodes redirected output in a code page, which cannot spell every case's name.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -44,3 +44,9 @@ def main() -> None:
     except (InputError, OSError) as error:
         report_error(error)
         sys.exit(1)
+
+
+def _skip_last_collection() -> None:
+    # Triton, which torch's optimisers import, would list pages of its objects as leaked.
+    if "triton" not in sys.modules:
+        gc.freeze()
