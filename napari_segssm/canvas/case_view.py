@@ -97,7 +97,7 @@ class CaseView:
         vars(self).update(choices)
         self._apply_choices()
         if self.document and self.picture is not None and self.scan and "window" in choices:
-            self.picture.contrast_limits = self._contrast
+            self.picture.contrast_limits = self.contrast
         self._announce()
 
     def show_plane(self, plane: str) -> None:
@@ -202,7 +202,7 @@ class CaseView:
     def _make_layers(self, document: Document) -> None:
         image = document.image
         units = "mm" if image.is_volume else None
-        limits = self._contrast if image.is_volume else (0, 255)
+        limits = self.contrast if image.is_volume else (0, 255)
         options = {"rgb": not image.is_volume, "contrast_limits": limits, "units": units}
         self.picture = self._add(
             ImageLayer(image.pixels, name="Image", interpolation2d="linear", **options)
@@ -237,7 +237,7 @@ class CaseView:
                 self.viewer.layers.remove(layer)
 
     @property
-    def _contrast(self) -> tuple[float, float]:
+    def contrast(self) -> tuple[float, float]:
         level, width = WINDOWS[self.window]
         return level - width / 2, level + width / 2
 

@@ -1,6 +1,6 @@
 """The layer that the user paints on. One layer serves case after case."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import napari.layers
 import numpy as np
@@ -10,6 +10,9 @@ from qtpy.QtCore import QTimer
 from napari_segssm.state.document import Document
 from segssm.inference.cleanup import bounding_box
 from segssm.io.palette import label_colour
+
+# napari has no room for another mode, so the assist tool takes over its label picker's.
+ASSIST = "pick"
 
 
 # napari finds a layer's writers and menus by the name of its class.
@@ -24,6 +27,10 @@ class Labels(napari.layers.Labels):
     classes: tuple[int, ...] = (1,)
     mode: str
     selected_label: int
+    _drag_modes: ClassVar[dict[Any, Any]] = {
+        mode: (lambda layer, event: None) if mode == ASSIST else action
+        for mode, action in napari.layers.Labels._drag_modes.items()
+    }
 
     def __init__(self, ndim: int, **options: Any) -> None:
         # napari's first colour is a dark brown that vanishes on a lesion. A cycle this long never

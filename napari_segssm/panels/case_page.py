@@ -6,6 +6,7 @@ from napari import Viewer
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QTabWidget
 
+from napari_segssm.assist.tool import AssistTool
 from napari_segssm.canvas.case_view import CaseView
 from napari_segssm.improve.improve_panel import ImprovePanel
 from napari_segssm.panels.case_details import CaseDetails
@@ -37,10 +38,12 @@ class CasePage(Panel):
         self.session = session
         self.view = CaseView(viewer)
         self.commands = commands = Commands(self, session, self.view)
-        self._keys = Keys(commands)
+        self.assist = AssistTool(commands)
+        self._keys = Keys(commands, self.assist.carry)
+        drawing = column(DrawingTools(commands), self.assist)
         tools = scrolling(
             ModelPicker(commands),
-            column(label("Correct by hand", "heading"), DrawingTools(commands), spacing=2),
+            column(label("Correct by hand", "heading"), drawing, spacing=2),
             column(label("Adjust the whole outline", "heading"), TidyTools(commands), spacing=2),
             column(label("View", "heading"), ViewOptions(commands), spacing=2),
             Measurements(session),
@@ -90,6 +93,7 @@ class CasePage(Panel):
         self.session.opened.disconnect(self._show_document)
         for panel in self.findChildren(ImprovePanel):
             panel.dismantle()
+        self.assist.dismantle()
         self._keys.close()
         self.view.close()
 

@@ -1,11 +1,13 @@
 """What both a button and a key can do, with the questions that go with it."""
 
+from dataclasses import replace
+
+import numpy as np
 from qtpy.QtWidgets import QWidget
 
 from napari_segssm.canvas.case_view import CaseView
 from napari_segssm.panels import dialogs
 from napari_segssm.state import review
-from napari_segssm.state.document import planes
 from napari_segssm.state.image_session import ImageSession
 from napari_segssm.state.session import Session
 from napari_segssm.state.study_session import StudySession
@@ -24,11 +26,11 @@ class Commands:
         self._segment(None)
 
     def segment_slice(self) -> None:
-        if (index := self._slice()) is not None:
+        if (index := self.slice()) is not None:
             self._segment(index)
 
     def undo(self) -> None:
-        if self.session.document:
+        if self.session.document and not self.session.assister.withdraw():
             self.session.document.undo()
 
     def redo(self) -> None:
@@ -37,11 +39,13 @@ class Commands:
 
     def clear(self) -> None:
         """Erase a photo's mask, or the slice on show."""
-        document, index = self.session.document, self._slice()
+        document, index = self.session.document, self.slice()
         if document and (index is not None or not document.image.is_volume):
-            mask = document.mask.copy()
-            planes(mask)[index or 0] = 0
-            document.edit(mask)
+            document.settle()
+            self.session.assister.cancel()
+            marks = tuple(each for each in document.origin.marks if each.plane != (index or 0))
+            blank = np.zeros(document.mask.shape[-2:], np.uint8)
+            document.edit_planes({index or 0: blank}, replace(document.origin, marks=marks))
 
     def resize_brush(self, steps: int) -> None:
         low, high = BRUSH_RANGE
@@ -60,7 +64,7 @@ class Commands:
             review.approve(self.session)
 
     def approve_slice(self) -> None:
-        session, index = self.session, self._slice()
+        session, index = self.session, self.slice()
         if (
             isinstance(session, StudySession)
             and index is not None
@@ -129,7 +133,7 @@ class Commands:
     def _may_discard(self, question: str, verb: str) -> bool:
         return dialogs.confirm(self._parent, question, "Undo brings the outline back.", verb)
 
-    def _slice(self) -> int | None:
+    def slice(self) -> int | None:
         if self.view.scan and self.view.axial_slice is None:
             self.session.services.tell("Single slices are axial. Switch to the axial plane first.")
         return self.view.axial_slice

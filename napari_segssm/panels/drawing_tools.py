@@ -1,4 +1,4 @@
-"""Brush, eraser, polygon and fill, the class that they draw, and undo."""
+"""Assist, brush, eraser, polygon and fill, the class that they draw, and undo."""
 
 import math
 from functools import partial
@@ -7,6 +7,7 @@ from qtpy.QtCore import QSize, Qt
 from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QSizePolicy, QToolButton
 
+from napari_segssm.canvas.mask_layer import ASSIST
 from napari_segssm.panels.commands import BRUSH_RANGE, Commands
 from napari_segssm.panels.widgets import (
     Choice,
@@ -22,6 +23,7 @@ from napari_segssm.panels.widgets import (
 
 # napari's mode: our name, its icon, its key, and how it is used.
 TOOLS = {
+    ASSIST: ("Assist", "add", "W", "Click adds, right-click removes. Or drag a box."),
     "paint": ("Brush", "paint", "B", "Drag to add. Hold Space to move the image."),
     "erase": ("Eraser", "erase", "E", "Drag to remove. Hold Space to move the image."),
     "polygon": ("Polygon", "polygon", "P", "Click the corners, then double-click."),
@@ -68,7 +70,9 @@ class DrawingTools(Panel):
                 self.classes.setItemIcon(index, swatch(number))
         set_quietly(self.brush, round(_SIZE_STEPS * math.log(view.brush)))
         self.clear.setText("Clear slice" if view.scan else "Clear")
-        self.undo.setEnabled(bool(document and document.can_undo))
+        self.undo.setEnabled(
+            bool(document and (document.can_undo or self._session.assister.waiting))
+        )
         self.redo.setEnabled(bool(document and document.can_redo))
 
     def _tool_button(self, mode: str) -> QToolButton:

@@ -11,6 +11,7 @@ KEYS = {
     "0": "Approve that there is nothing to outline",
     "Q, S": "Flag, skip",
     "N, Shift+N": "Next case, previous case",
+    "W": "Assist: click to add, right-click to remove, or drag a box",
     "B, E, P, F, M": "Brush, eraser, polygon, fill, move",
     "[, ]": "Smaller brush, larger brush",
     "C": "Clear the image, or the slice",
@@ -24,6 +25,7 @@ KEYS = {
     "Wheel": "Zoom. In a scan: change slice, or zoom with Ctrl",
     "Up, Down": "Change slice",
     "Shift+R, Shift+A": "Segment this slice, approve this slice",
+    "Shift+W": "Carry this slice's outline to the next slices",
 }
 
 

@@ -9,13 +9,14 @@ from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QApplication
 
 from napari_segssm.canvas.host import main_window
+from napari_segssm.canvas.mask_layer import ASSIST
 from napari_segssm.panels.commands import Commands
 
 Action = Callable[[], Any]
 
 
 class Keys(QObject):
-    def __init__(self, commands: Commands) -> None:
+    def __init__(self, commands: Commands, carry: Action) -> None:
         view = commands.view
         self._window = main_window(view.viewer)
         super().__init__(self._window)
@@ -31,6 +32,8 @@ class Keys(QObject):
             "Shift-A": commands.approve_slice,
             "Shift-R": commands.segment_slice,
             "Control-S": commands.save,
+            "W": partial(view.set, tool=ASSIST),
+            "Shift-W": carry,
             "B": partial(view.set, tool="paint"),
             "E": partial(view.set, tool="erase"),
             "P": partial(view.set, tool="polygon"),

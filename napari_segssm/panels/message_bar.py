@@ -63,12 +63,14 @@ class MessageBar(Panel):
         session = self._workspace.session
         if task := self._workspace.services.task:
             count = f" {task.done} of {task.total}" if task.total > 1 else ""
-            fraction = task.done / max(task.total, 1)
+            fraction = task.fraction or task.done / max(task.total, 1)
             return _Activity(task.title + count, fraction, lambda: setattr(task, "cancelled", True))
         if session and session.is_drafting:
             job = session.drafter.running
             fraction = job.fraction if job and job.urgent else 0
             return _Activity("The model is drafting…", fraction, session.stop_drafting)
+        if session and (delay := session.assister.delay) is not None:
+            return _Activity("Assist is studying the image…", delay, session.assister.cancel)
         if isinstance(session, StudySession) and (batch := session.batch):
             text = f"Segmenting all: {batch.done} of {batch.total}"
             return _Activity(text, batch.done / max(batch.total, 1), session.stop_segmenting_all)

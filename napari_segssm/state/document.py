@@ -3,16 +3,26 @@
 from collections import deque
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from psygnal import Signal
 
+from segssm.inference.assist.prompts import Click
 from segssm.inference.cleanup import bounding_box
 from segssm.inference.draft import Draft
 from segssm.io import Image
 
 UNDO_STEPS = 200
 UNDO_BYTES = 200_000_000
+
+
+class Mark(NamedTuple):
+    """A click of the assist tool, with its slice and class."""
+
+    plane: int
+    label: int
+    click: Click
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,10 @@ class Origin:
     threshold: float = 0.5
     # Packed bits: the pixels that the threshold must leave alone.
     pinned: np.ndarray | None = None
+    marks: tuple[Mark, ...] = ()
+
+    def clicks(self, plane: int, label: int) -> list[Click]:
+        return [each.click for each in self.marks if (each.plane, each.label) == (plane, label)]
 
 
 @dataclass(eq=False)
@@ -70,6 +84,10 @@ class Document:
         self.version = 0
         self.painting = False
         self._settled = self.mask.copy()
+        # By slice: one more than the label that was last painted on each pixel, or 0 for none.
+        self._strokes: dict[int, np.ndarray] = {}
+        # The slices that held a person's work when the case was opened.
+        self._opened = {each: planes(self.mask)[each].copy() for each in self.origin.hand}
         self._undo: deque[_Step] = deque(maxlen=UNDO_STEPS)
         self._redo: deque[_Step] = deque()
 
@@ -103,19 +121,42 @@ class Document:
     def settle(self) -> None:
         """Make whatever was painted since the last step into one undo step."""
         self.painting = False
-        if self._record(self.origin):
+        boxes = self._differences()
+        for each, box in boxes.items():
+            if box:
+                now, before = planes(self.mask)[each][box], planes(self._settled)[each][box]
+                strokes = self._strokes.setdefault(each, np.zeros(self.mask.shape[-2:], np.uint16))
+                np.copyto(strokes[box], now + np.uint16(1), where=now != before)
+        if self._record(boxes, self.origin):
             self.changed.emit()
+
+    def set_by_hand(self, index: int) -> np.ndarray | None:
+        """A slice's pixels that are as a person painted them, or left them on an earlier visit."""
+        now, found = planes(self.mask)[index], None
+        if (opened := self._opened.get(index)) is not None:
+            drafted = planes(self.draft.mask)[index] if self.draft else 0
+            found = (now == opened) & (now != drafted)
+        if (strokes := self._strokes.get(index)) is not None:
+            painted = strokes == now + np.uint16(1)
+            found = painted if found is None else found | painted
+        return found
 
     def edit(self, mask: np.ndarray, origin: Origin | None = None, gesture: object = None) -> bool:
         """Make a person's change as one undo step, and say whether any pixel changed.
 
         Successive changes with the same `gesture`, such as one drag of a slider, share a step.
         """
+        return self.edit_planes(dict(enumerate(planes(mask))), origin, gesture)
+
+    def edit_planes(
+        self, new: Mapping[int, np.ndarray], origin: Origin | None = None, gesture: object = None
+    ) -> bool:
+        """Like `edit`, for some slices only."""
         self.settle()
         if gesture is not None and self._undo and self._undo[-1].gesture is gesture:
             self._swap(self._undo.pop())
-        self.mask[...] = mask
-        if not (changed := self._record(origin or self.origin, gesture)) and gesture is None:
+        changed = self._record(self._write(new), origin or self.origin, gesture)
+        if not changed and gesture is None:
             return False
         if origin and not changed:
             self.origin = origin
@@ -128,13 +169,7 @@ class Document:
         """Replace planes, by index, as one undo step. `slices` are now the model's alone."""
         self.settle()
         origin = Origin(model, self.origin.hand.difference(slices))
-        # The window waits meanwhile, so a scan is compared once and only differences are copied.
-        now = planes(self.mask)
-        boxes = {each: _difference(now[each], plane) for each, plane in drafted.items()}
-        for each, box in boxes.items():
-            if box:
-                now[each][box] = drafted[each][box]
-        self._record_boxes(boxes, origin)
+        self._record(self._write(drafted), origin)
         self.origin = origin
         self._rewrote()
 
@@ -161,13 +196,21 @@ class Document:
         self.origin = step.origin
         return opposite
 
-    def _record(self, origin: Origin, gesture: object = None) -> bool:
+    def _write(self, new: Mapping[int, np.ndarray]) -> dict[int, tuple[slice, ...] | None]:
+        # The window waits meanwhile, so a scan is compared once and only differences are copied.
+        now = planes(self.mask)
+        boxes = {each: _difference(now[each], plane) for each, plane in new.items()}
+        for each, box in boxes.items():
+            if box:
+                now[each][box] = new[each][box]
+        return boxes
+
+    def _differences(self) -> dict[int, tuple[slice, ...] | None]:
         # Slice by slice, a scan's comparison stays in the processor's cache.
         now, before = planes(self.mask), planes(self._settled)
-        boxes = {each: _difference(now[each], before[each]) for each in self.slices}
-        return self._record_boxes(boxes, origin, gesture)
+        return {each: _difference(now[each], before[each]) for each in self.slices}
 
-    def _record_boxes(
+    def _record(
         self, boxes: Mapping[int, tuple[slice, ...] | None], origin: Origin, gesture: object = None
     ) -> bool:
         if not (changed := {each: box for each, box in boxes.items() if box}):

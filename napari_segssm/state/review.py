@@ -20,6 +20,10 @@ def approve(session: StudySession, index: int | None = None, *, empty: bool = Fa
     document, case = session.document, session.case
     if document is None or case is None or session.autosave.problem:
         return False
+    if any(not each.shown for each in session.assister.waiting):
+        session.services.tell("Your click is not answered yet.")
+        return False
+    session.assister.cancel()
     part = slice(None) if index is None else index
     session.threshold.abandon()
     if empty:

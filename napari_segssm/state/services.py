@@ -1,4 +1,4 @@
-"""What outlives any one study or image: the worker, the message line and the job in progress."""
+"""What outlives any one study or image: the workers, the message line and the job in progress."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ class Task:
     title: str
     done: int = 0
     total: int = 0
+    # For a job whose total is not known.
+    fraction: float = 0.0
     cancelled: bool = False
 
     def progress(self, done: int, total: int) -> None:
@@ -33,6 +35,7 @@ class Services:
     def __init__(self, post: Post) -> None:
         self.post = post
         self.worker = Worker()
+        self.assist_worker = Worker("assist_tasks")
         self.message = ""
         self.is_error = False
         self.task: Task | None = None
@@ -77,4 +80,5 @@ class Services:
         if self.task:
             self.task.cancelled = True
         self.worker.close()
+        self.assist_worker.close()
         self._tasks.close()

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary, WeakSet
 import numpy as np
 from psygnal import Signal
 
+from napari_segssm.assist.assister import Assister
 from napari_segssm.state.autosave import Autosave
 from napari_segssm.state.document import Document, planes
 from napari_segssm.state.drafter import Drafter, Job
@@ -48,6 +49,7 @@ class Session:
         # For short jobs that the user waits for.
         self.chores = Lane("chores", services.post)
         self.threshold = Threshold(self.chores, services.report)
+        self.assister = Assister(self)
         self._request: _Request | None = None
         self._undraftable: WeakSet[Document] = WeakSet()
         self._saved: WeakKeyDictionary[Document, int] = WeakKeyDictionary()
@@ -148,6 +150,7 @@ class Session:
         self.changed.disconnect()
         self.flush()
         self.drafter.close()
+        self.assister.close()
         self.chores.close()
         self.autosave.close()
 
@@ -158,7 +161,7 @@ class Session:
         """`slices` of the mask have just become exactly the model's."""
         self.save(document)
 
-    def _documents(self) -> list[Document]:
+    def documents(self) -> list[Document]:
         """Those in memory, the most pressing first."""
         return [self.document] if self.document else []
 
@@ -178,7 +181,7 @@ class Session:
         self.model = model
         self.drafter.use(model, self.classes)
         self._undraftable.clear()
-        for document in self._documents():
+        for document in self.documents():
             document.draft = None
         self.drafter.poke()
         self._announce()
@@ -191,7 +194,7 @@ class Session:
     def _next_job(self) -> Job | None:
         if self._request:
             return self._job(self._request.document, self._request.index)
-        for document in self._documents():
+        for document in self.documents():
             # A corrected case needs its draft only for the threshold and the uncertainty.
             if self._lacks_draft(document) and (document.untouched or document is self.document):
                 return self._job(document, None)
@@ -208,7 +211,7 @@ class Session:
         )
 
     def _on_draft(self, document: Document, index: int | None, draft: Draft) -> None:
-        if document not in self._documents():
+        if document not in self.documents():
             return
         if index is None:
             document.draft = draft

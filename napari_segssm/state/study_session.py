@@ -210,7 +210,7 @@ class StudySession(Session):
             self.services.report(outcome)
             self._announce()
 
-    def _documents(self) -> list[Document]:
+    def documents(self) -> list[Document]:
         held = self._shelf.documents
         return [held[case] for case in dict.fromkeys([*self._shelf.wanted, *held]) if case in held]
 

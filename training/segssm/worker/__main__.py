@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from queue import SimpleQueue
 from typing import IO
 
@@ -17,7 +18,7 @@ class _CancelledError(Exception):
     pass
 
 
-def serve() -> None:
+def serve(tasks: str) -> None:
     # Ctrl+C in the terminal is for the parent, which may still have work to save.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
@@ -33,14 +34,12 @@ def serve() -> None:
 
     # Load torch while the user is still choosing. A failure recurs below, where it is reported.
     with suppress(Exception):
-        import segssm.worker.tasks  # noqa: F401
+        import_module(tasks)
 
     while True:
         request = inbox.get()
         try:
-            from segssm.worker.tasks import TASKS
-
-            reply = TASKS[request.pop("task")](progress=progress, **request)
+            reply = import_module(tasks).TASKS[request.pop("task")](progress=progress, **request)
         except _CancelledError:
             reply = {"cancelled": True}
         except (InputError, OSError) as error:
@@ -70,4 +69,4 @@ def _listen(requests: IO[bytes], inbox: SimpleQueue[Message]) -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    serve(f"segssm.worker.{sys.argv[1]}")

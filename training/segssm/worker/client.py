@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from segssm.errors import InputError
 from segssm.inference.cleanup import Cleanup
@@ -28,7 +28,8 @@ class CancelledError(Exception):
 class Worker:
     """Starts its process on first use, and again whenever that process has died."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: Literal["tasks", "assist_tasks"] = "tasks") -> None:
+        self._tasks = tasks
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._one_call = threading.Lock()
@@ -65,7 +66,7 @@ class Worker:
         return Draft(reply["probabilities"], tuple(reply["labels"]), image.shape, cleanup)
 
     def call(self, task: str, progress: Progress | None = None, **fields: Any) -> Message:
-        """Run one of `tasks.TASKS`. A process that dies is replaced, and asked once more."""
+        """Run one of the `TASKS`. A process that dies is replaced, and asked once more."""
         with self._one_call:
             for _ in range(2):
                 process = self._running()
@@ -97,7 +98,7 @@ class Worker:
             if self._process is None:
                 # -m never re-runs the user's script; -P keeps their folder off the import path.
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "segssm.worker"],
+                    [sys.executable, "-P", "-m", "segssm.worker", self._tasks],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)

@@ -1,0 +1,1 @@
+"""The assist tool: clicks and boxes that SAM turns into corrections."""

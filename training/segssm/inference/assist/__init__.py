@@ -1,0 +1,1 @@
+"""Correcting a mask with clicks and boxes, on SAM 2.1. Only `sam` needs torch."""

@@ -1,0 +1,39 @@
+"""One class in one view, on that view's grid: all that a correction is worked out from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from segssm.inference.assist.picture import View, resize
+from segssm.inference.assist.prompts import Box, Click, Question, Segmenter
+
+
+class Change(NamedTuple):
+    # Positive inside the new outline. It is smooth, so that it can be enlarged.
+    logits: np.ndarray
+    # Where the mask is to follow `logits`.
+    where: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    sam: Segmenter
+    view: View
+    mask: np.ndarray
+    # The logits of our own model, if there is one.
+    belief: np.ndarray | None = None
+    # Earlier clicks that the mask still honours.
+    clicks: Sequence[Click] = ()
+
+    def ask(
+        self, clicks: Sequence[Click] = (), box: Box | None = None, hint: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """SAM's four answers as logits on the grid, and its own score for each."""
+        corners = [(box.top, box.left, 2), (box.bottom, box.right, 3)] if box else []
+        points = [*corners, *((row + 0.5, column + 0.5, kind) for row, column, kind in clicks)]
+        question = Question(np.divide(points, (*self.view.grid, 1)), hint)
+        logits, scores = self.sam.answer(self.view.pixels, question)
+        self.view.embedded = True
+        return np.stack([resize(each, self.view.grid) for each in logits]), scores
