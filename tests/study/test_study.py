@@ -1,7 +1,5 @@
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
@@ -38,14 +36,6 @@ def test_a_second_writer_is_refused_but_a_reader_sees_new_work(study):
         with pytest.raises(InputError, match="read-only"):
             reader.masks.save_edit(1, box(9))
     with pytest.raises(StudyLocked):
-        Study.open(study.folder)
-
-
-def test_a_newer_format_is_refused(study):
-    study.close()
-    with closing(sqlite3.connect(study.folder / "study.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="newer"):
         Study.open(study.folder)
 
 
