@@ -1,12 +1,11 @@
 """A napari window given over to the workbench, for people who came to annotate."""
 
-from typing import Any
-
 from napari import Viewer
-from qtpy.QtCore import QObject, Qt
-from qtpy.QtWidgets import QDockWidget, QLabel, QVBoxLayout, QWidget
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QDockWidget, QLabel, QVBoxLayout
 
 from napari_segssm.canvas.host import canvas_widget, main_window
+from napari_segssm.intake import Intake
 from napari_segssm.workbench import Workbench
 
 
@@ -24,10 +23,7 @@ def open_window() -> tuple[Viewer, Workbench]:
     for dock in window.findChildren(QDockWidget):
         dock.hide()
     workbench = open_workbench(viewer)
-    drops = _CanvasDrops(workbench)
-    for widget in window.centralWidget().findChildren(QWidget):
-        if widget.acceptDrops():
-            widget.installEventFilter(drops)
+    Intake(viewer, window)
     _invite_drops(viewer)
     viewer.show()
     window.setGeometry(window.screen().availableGeometry())
@@ -43,14 +39,3 @@ def _invite_drops(viewer: Viewer) -> None:
     QVBoxLayout(canvas).addWidget(invitation, alignment=Qt.AlignmentFlag.AlignCenter)
     for event in (viewer.layers.events.inserted, viewer.layers.events.removed):
         event.connect(lambda: invitation.setVisible(not viewer.layers))
-
-
-class _CanvasDrops(QObject):
-    """Files dropped on the canvas go to the workbench too, and not to napari's readers."""
-
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench)
-        self._workbench = workbench
-
-    def eventFilter(self, watched: QObject, event: Any) -> bool:
-        return self._workbench.take_drop(event)

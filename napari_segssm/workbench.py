@@ -24,6 +24,7 @@ from napari_segssm.state.workspace import Workspace, study_at
 
 # With the time that a save takes, this bounds what a crash can lose.
 AUTOSAVE_MS = 700
+DROP_EVENTS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 _PROGRESS_MS = 200
 _WIDTH = 324
 
@@ -88,12 +89,23 @@ class Workbench(QWidget):
             names = "\n".join(path.name for path in paths[:5])
             if dialogs.confirm(self, f"Add to {session.study.name}?", names, "Add"):
                 add_images(session, paths)
-        elif self._may_leave():
+        elif self.may_leave():
             self.workspace.open_paths(paths)
 
     def leave(self) -> None:
-        if self._may_leave():
+        if self.may_leave():
             self.workspace.leave()
+
+    def may_leave(self) -> bool:
+        self._save_now()
+        session = self.workspace.session
+        if not (session and session.autosave.problem):
+            return True
+        detail = (
+            f"{session.autosave.problem}\n\nIf there is room in your home folder, a copy is kept "
+            "there and comes back when you next open the case."
+        )
+        return dialogs.confirm(self, "Your latest changes are not saved.", detail, "Close anyway")
 
     def refresh(self) -> None:
         if self.page:
@@ -118,14 +130,14 @@ class Workbench(QWidget):
         return self.take_drop(event) or super().event(event)
 
     def eventFilter(self, watched: QObject, event: Any) -> bool:
-        if event.type() == QEvent.Type.Close and self.page and not self._may_leave():
+        if event.type() == QEvent.Type.Close and self.page and not self.may_leave():
             event.ignore()
             return True
         return False
 
     def take_drop(self, event: Any) -> bool:
         """Handle `event` if it is files being dragged or dropped."""
-        if event.type() not in (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop):
+        if event.type() not in DROP_EVENTS:
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         if paths:
@@ -175,17 +187,6 @@ class Workbench(QWidget):
         if isinstance(self.page, CasePage) and self.page.session is self.workspace.session:
             self.page.commit()
             self.page.session.flush()
-
-    def _may_leave(self) -> bool:
-        self._save_now()
-        session = self.workspace.session
-        if not (session and session.autosave.problem):
-            return True
-        detail = (
-            f"{session.autosave.problem}\n\nIf there is room in your home folder, a copy is kept "
-            "there and comes back when you next open the case."
-        )
-        return dialogs.confirm(self, "Your latest changes are not saved.", detail, "Close anyway")
 
     def _on_removing(self, event: Any) -> None:
         """napari clears the layers when it quits, and a script may do so at any time."""

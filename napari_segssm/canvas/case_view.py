@@ -29,6 +29,7 @@ class CaseView:
 
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
+        self._canvas = canvas_widget(viewer)
         self.document: Document | None = None
         self.picture: ImageLayer | None = None
         self.mask: Labels | None = None
@@ -132,14 +133,14 @@ class CaseView:
 
     def make_current(self) -> None:
         """Call before removing a layer: freeing its textures in another context crashes later."""
-        canvas_widget(self.viewer).makeCurrent()
+        self._canvas.makeCurrent()
 
     def fit(self) -> None:
         """Fill the canvas with the image, whatever other layers the viewer holds."""
         if self.document and self.picture is not None:
             axes = [axis - self.viewer.dims.ndim for axis in self.viewer.dims.displayed[-2:]]
             shape, scale = np.array(self.document.mask.shape)[axes], self.picture.scale[axes]
-            camera, canvas = self.viewer.scene.camera, canvas_widget(self.viewer)
+            camera, canvas = self.viewer.scene.camera, self._canvas
             camera.center = (0, *((shape - 1) / 2 * scale))
             camera.zoom = 0.98 * min((canvas.height(), canvas.width()) / (shape * scale))
 

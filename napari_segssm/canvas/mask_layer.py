@@ -1,6 +1,6 @@
 """The layer that the user paints on. One layer serves case after case."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import napari.layers
 import numpy as np
@@ -21,16 +21,15 @@ class Labels(napari.layers.Labels):
 
     Making a layer for each case takes a third of a second, and napari's own history would outlive
     a change of data and undo one case's strokes into the next.
+
+    `_overlays` and `_calculate_contour` are private to napari, which has no public way to drop a
+    half-drawn polygon, turn off the right button's stroke or draw contours faster.
     """
 
     document: Document | None = None
     classes: tuple[int, ...] = (1,)
     mode: str
     selected_label: int
-    _drag_modes: ClassVar[dict[Any, Any]] = {
-        mode: (lambda layer, event: None) if mode == ASSIST else action
-        for mode, action in napari.layers.Labels._drag_modes.items()
-    }
 
     def __init__(self, ndim: int, **options: Any) -> None:
         # napari's first colour is a dark brown that vanishes on a lesion. A cycle this long never
@@ -98,6 +97,9 @@ class Labels(napari.layers.Labels):
     def _on_mode(self) -> None:
         # A stray right click would start a stroke that goes on with no button held.
         self._overlays["brush_stroke"].enabled = False
+        if self.mode == ASSIST:
+            callbacks = self.mouse_drag_callbacks
+            callbacks[:] = [each for each in callbacks if each.__name__ != "pick"]
         # Transforming would move the mask on screen but not in what is saved.
         if self.mode == "transform":
             self.mode = "pan_zoom"

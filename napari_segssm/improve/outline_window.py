@@ -30,7 +30,7 @@ class OutlineWindow(QDialog):
 
     def present(self, result: CaseResult, picture: Path) -> None:
         self._case = result.case
-        where = "" if result.slice is None else f", slice {result.slice + 1}"
+        where = "" if result.slice is None else f", slice {result.slice}"
         self.setWindowTitle(result.name + where)
         pixmap, tallest = QPixmap(str(picture)), round(_LARGEST * self.screen().size().height())
         if pixmap.height() > tallest:

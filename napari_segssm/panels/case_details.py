@@ -1,9 +1,10 @@
-"""The open case's patient or video, and a note."""
+"""The open case's patient or video, a note, and the way to remove it."""
 
 from functools import partial
 
+from napari_segssm.panels import dialogs
 from napari_segssm.panels.text_field import TextField
-from napari_segssm.panels.widgets import Panel, column, label
+from napari_segssm.panels.widgets import Panel, button, column, label
 from napari_segssm.state.study_session import StudySession
 
 
@@ -19,7 +20,8 @@ class CaseDetails(Panel):
         for field in (self.group, self.note):
             field.editingFinished.connect(self.commit)
         headings = label("Patient or video", "heading"), label("Note", "heading")
-        self.setLayout(column(headings[0], self.group, headings[1], self.note))
+        remove = button("Remove from the study…", self._remove, "For an image added by mistake")
+        self.setLayout(column(headings[0], self.group, headings[1], self.note, remove))
 
     def refresh(self) -> None:
         record = self._session.record
@@ -45,3 +47,14 @@ class CaseDetails(Panel):
             session.write(case, partial(session.study.set_note, case, self.note.text()))
         for field in (self.group, self.note):
             field.setModified(False)
+
+    def _remove(self) -> None:
+        session, record = self._session, self._session.record
+        detail = "The image stays where it is. Its draft, patient and note are forgotten."
+        if record and dialogs.confirm(self, f"Remove {record.name}?", detail, "Remove"):
+            self.commit()
+            session.rework(
+                "Removing…",
+                lambda _: session.study.remove([record.id]),
+                lambda _: session.services.tell(f"Removed {record.name}."),
+            )

@@ -26,8 +26,10 @@ class CaseHeader(Panel):
         self._session = session
         self.title = _title()
         self.status = label()
-        self.previous = button("‹", lambda: commands.step_case(-1), "Previous case (Shift+N)")
-        self.next = button("›", lambda: commands.step_case(1), "Next case (N)")
+        self.previous = button(
+            "‹", lambda: commands.step_case(-1), "Previous case (Shift+N)", repeats=True
+        )
+        self.next = button("›", lambda: commands.step_case(1), "Next case (N)", repeats=True)
         for arrow in (self.previous, self.next):
             arrow.setFixedWidth(30)
         self.progress = label("", "quiet")

@@ -43,8 +43,10 @@ class DrawingTools(Panel):
         self.classes = Choice(lambda number: self._view.set(label=number), "What to draw (1 to 9)")
         low, high = (round(_SIZE_STEPS * math.log(share)) for share in BRUSH_RANGE)
         self.brush = slider(low, high, self._on_size, "The size of the brush and eraser ([ and ])")
-        self.undo = button("Undo", commands.undo, "Take back the last change (Ctrl+Z)")
-        self.redo = button("Redo", commands.redo, "Ctrl+Y")
+        self.undo = button(
+            "Undo", commands.undo, "Take back the last change (Ctrl+Z)", repeats=True
+        )
+        self.redo = button("Redo", commands.redo, "Ctrl+Y", repeats=True)
         self.clear = button("Clear", commands.clear, "Erase everything and start again (C)")
         self.setLayout(
             column(

@@ -37,19 +37,22 @@ class ExportForm(dialogs.Form):
             self.unapproved,
             row(label("To"), self.folder, button("Change…", self._choose_folder)),
         )
-        for box in self.formats.values():
-            box.toggled.connect(lambda: self.ok.setEnabled(bool(self._chosen())))
+        for signal in (self.folder.textChanged, *(box.toggled for box in self.formats.values())):
+            signal.connect(lambda: self.ok.setEnabled(bool(self._chosen() and self._place())))
         self.accepted.connect(self._export)
 
     def _chosen(self) -> list[str]:
         return [name for name, box in self.formats.items() if box.isChecked()]
+
+    def _place(self) -> str:
+        return self.folder.text().strip()
 
     def _choose_folder(self) -> None:
         if parent := dialogs.choose_folder(self, "Where should the export go?"):
             self.folder.setText(str(parent / self._name))
 
     def _export(self) -> None:
-        session, folder = self._session, Path(self.folder.text().strip())
+        session, folder = self._session, Path(self._place())
         formats, unapproved = self._chosen(), self.unapproved.isChecked()
 
         def done(result: Exported) -> None:

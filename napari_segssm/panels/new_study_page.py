@@ -1,6 +1,7 @@
 """Two questions that turn a folder of images into a study."""
 
 import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +9,11 @@ from qtpy.QtWidgets import QLineEdit, QRadioButton
 
 from napari_segssm.panels import dialogs
 from napari_segssm.panels.widgets import Panel, button, checkbox, column, label, row, scrolling
-from napari_segssm.state.models import KIND_TITLES, starter_for
+from napari_segssm.state.models import KIND_TITLES
 from napari_segssm.state.workspace import Found, Workspace
 from segssm.errors import InputError
-from segssm.study import KINDS, is_study
+from segssm.study import KINDS, is_study, starter_for
+from segssm.study.labels import match_labels, parse_classes
 
 
 class NewStudyPage(Panel):
@@ -59,6 +61,7 @@ class NewStudyPage(Panel):
     def refresh(self) -> None:
         exists = is_study(Path(self.folder.text()))
         self._exists.setVisible(exists)
+        self._model.setText(self._about_model())
         self.start.setText("Open that study" if exists else "Start")
         complete = self._kind and self.classes.text().strip(", ") and self.folder.text().strip()
         self.start.setEnabled(bool(exists or complete))
@@ -68,12 +71,22 @@ class NewStudyPage(Panel):
         self._kind = kind
         if not self.classes.isModified():
             self.classes.setText(KINDS[kind])
-        self._model.setText(
-            f"A built-in model will draft the {KINDS[kind]} for you."
-            if starter_for(kind)
-            else "No model is built in for these. Draw by hand, or add a model once you start."
-        )
         self.refresh()
+
+    def _classes(self) -> dict[int, str]:
+        return parse_classes(re.split("[,，、;]", self.classes.text()))
+
+    def _about_model(self) -> str:
+        with suppress(InputError):
+            if not (self._kind and (classes := self._classes())):
+                return ""
+            if not starter_for(self._kind, classes.values()):
+                return "No model is built in for this. Draw by hand, or add a model once you start."
+            target = KINDS[self._kind]
+            name = classes[match_labels({1: target}, classes)[1]]
+            renamed = "" if name.casefold() == target else f", as “{name}”"
+            return f"A built-in model will draft the {target} for you{renamed}."
+        return ""
 
     def _choose_folder(self) -> None:
         if parent := dialogs.choose_folder(self, "Where should the study's folder go?"):
@@ -85,7 +98,7 @@ class NewStudyPage(Panel):
             self._workspace.open_study(folder)
             return
         try:
-            classes = parse_classes(self.classes.text())
+            classes = self._classes()
         except InputError as error:
             self._workspace.services.report(error)
             return
@@ -97,19 +110,6 @@ class NewStudyPage(Panel):
             classes=classes,
             masks=self.masks.isChecked(),
         )
-
-
-def parse_classes(text: str) -> dict[int, str]:
-    """Classes count from 1, and "6=liver" gives one the number that existing masks use."""
-    classes: dict[int, str] = {}
-    number = 0
-    for entry in filter(None, (part.strip() for part in re.split("[,，、;]", text))):
-        numbered = re.fullmatch(r"(\d{1,9})\s*=\s*(.*)", entry)
-        number = int(numbered[1]) if numbered else number + 1
-        if number in classes:
-            raise InputError(f"{entry}: number {number} is already taken by {classes[number]}")
-        classes[number] = numbered[2] if numbered else entry
-    return classes
 
 
 def format_classes(classes: dict[int, str]) -> str:

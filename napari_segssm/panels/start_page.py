@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QFrame, QPushButton
 from napari_segssm.canvas.open_layer import image_reader, segmentable_layer
 from napari_segssm.panels import dialogs
 from napari_segssm.panels.widgets import Panel, button, column, label, plain_tip, row, scrolling
+from napari_segssm.readers import KIND_KEY
 from napari_segssm.state.workspace import Workspace
 from segssm.study import recent_studies
 
@@ -30,6 +31,8 @@ class StartPage(Panel):
         zone = QFrame(objectName="dropzone")
         zone.setLayout(column(invitation, self.folder, self.files, spacing=8))
         zone.layout().setContentsMargins(24, 20, 24, 20)
+        self.gpu = label("", "note", wrap=True)
+        self.gpu.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.recent = [self._recent_button(folder) for folder in recent_studies()[:_RECENT_SHOWN]]
         heading = [label("Carry on with a study", "heading")] if self.recent else []
         self.setLayout(
@@ -44,6 +47,7 @@ class StartPage(Panel):
                     *heading,
                     column(*self.recent),
                     None,
+                    self.gpu,
                     label(NOTICE, "quiet", wrap=True),
                 )
             )
@@ -51,6 +55,8 @@ class StartPage(Panel):
 
     def refresh(self) -> None:
         self.segment_open.setVisible(segmentable_layer(self._viewer) is not None)
+        self.gpu.setText(self._workspace.services.gpu_advice)
+        self.gpu.setVisible(bool(self.gpu.text()))
         self.setEnabled(self._workspace.services.task is None)
 
     def _recent_button(self, folder: Path) -> QPushButton:
@@ -60,7 +66,7 @@ class StartPage(Panel):
 
     def _segment_open(self) -> None:
         if layer := segmentable_layer(self._viewer):
-            self._workspace.open_image(*image_reader(layer))
+            self._workspace.open_image(*image_reader(layer), layer.metadata.get(KIND_KEY))
 
     def _choose_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of images, or a study"):

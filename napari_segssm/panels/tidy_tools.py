@@ -1,10 +1,10 @@
 """Corrections of the whole outline at once: the threshold, and three ways to tidy."""
 
-from collections.abc import Callable
 from functools import partial
 
 from napari_segssm.panels.commands import Commands
 from napari_segssm.panels.widgets import Panel, button, column, label, row, set_quietly, slider
+from napari_segssm.state.tidier import Operation
 from segssm.inference.cleanup import fill_holes, keep_largest, smooth
 
 _TIDYING = {
@@ -45,5 +45,6 @@ class TidyTools(Panel):
         if self._session.can_move_threshold and self._session.document:
             self._session.threshold.move(self._session.document, 1 - value / 100)
 
-    def _tidy(self, operation: Callable) -> None:
-        self._session.tidy(operation, self._view.label)
+    def _tidy(self, operation: Operation) -> None:
+        if document := self._session.document:
+            self._session.tidier.tidy(document, operation, self._view.label)

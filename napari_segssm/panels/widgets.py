@@ -43,8 +43,16 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return widget
 
 
-def button(text: str, action: Callable[[], Any], tip: str = "", role: str = "") -> QPushButton:
-    widget = QPushButton(text, objectName=role, toolTip=tip)
+class _OneClickButton(QPushButton):
+    def mouseDoubleClickEvent(self, event: Any) -> None:
+        """A double click's second half would approve the next case unseen, or hit a new page."""
+
+
+def button(
+    text: str, action: Callable[[], Any], tip: str = "", role: str = "", *, repeats: bool = False
+) -> QPushButton:
+    """A double click counts once, unless the button `repeats`."""
+    widget = (QPushButton if repeats else _OneClickButton)(text, objectName=role, toolTip=tip)
     # Space moves the image, and would press a focused button again.
     widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     widget.clicked.connect(lambda: action())

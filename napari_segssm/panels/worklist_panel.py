@@ -8,8 +8,7 @@ from napari_segssm.panels.text_field import TextField
 from napari_segssm.panels.widgets import Choice, Panel, button, column, label, row
 from napari_segssm.panels.worklist_rows import RowPainter, WorklistModel
 from napari_segssm.state.study_session import StudySession
-from napari_segssm.state.worklist import TO_DO
-from segssm.study import STATUSES, Status
+from segssm.study import STATUSES, TO_DO, Status
 
 _FILTERS: dict[str, tuple[Status, ...] | None] = {"All": None, "To do": TO_DO}
 _FILTERS |= {status.capitalize(): (status,) for status in STATUSES}

@@ -21,18 +21,20 @@ class WorklistModel(QAbstractListModel):
         super().__init__(view)
         self._worklist = worklist
         self.shown: list[int] = []
+        # Kept with `shown`, since a row may be painted after its case was removed.
+        self._cases = worklist.cases
 
     def follow(self) -> bool:
         """Catch up with the worklist, and say whether there was anything to catch up on."""
         if self.shown is self._worklist.shown:
             return False
         self.beginResetModel()
-        self.shown = self._worklist.shown
+        self.shown, self._cases = self._worklist.shown, self._worklist.cases
         self.endResetModel()
         return True
 
     def case(self, index: QModelIndex) -> StudyCase:
-        return self._worklist.cases[self.shown[index.row()]]
+        return self._cases[self.shown[index.row()]]
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.shown)

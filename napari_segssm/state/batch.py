@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from napari_segssm.state.drafter import Job
 from napari_segssm.state.lane import describe
+from segssm.improve.ordering import lacks_draft
 from segssm.inference.draft import Draft
-from segssm.study import StudyCase
 
 if TYPE_CHECKING:
     from napari_segssm.state.study_session import StudySession
@@ -20,7 +20,7 @@ class Batch:
         self._session = session
         self._model = model
         cases = session.worklist.cases.values()
-        self._left = deque(case.id for case in cases if self._needs_draft(case))
+        self._left = deque(case.id for case in cases if lacks_draft(case, model))
         self.total = len(self._left)
         self.failures: list[str] = []
 
@@ -36,7 +36,8 @@ class Batch:
         return "Every case now has a draft or a mask."
 
     def next_job(self) -> Job | None:
-        while self._left and not self._needs_draft(self._session.worklist.cases[self._left[0]]):
+        cases = self._session.worklist.cases
+        while self._left and not lacks_draft(cases[self._left[0]], self._model):
             self._left.popleft()
         if not self._left:
             return None
@@ -44,16 +45,13 @@ class Batch:
         read = partial(self._session.study.images.read, case)
         return Job(case, read, partial(self._on_draft, case), partial(self._on_error, case))
 
-    def _needs_draft(self, case: StudyCase) -> bool:
-        return case.status == "new" or (case.status == "draft" and case.model != self._model)
-
     def _on_draft(self, case: int, draft: Draft) -> None:
         self._tick_off(case)
         # The study itself refuses to put a draft over hand work that was saved in the meantime.
         save = partial(
             self._session.study.masks.save_draft, model=self._model, uncertainty=draft.uncertainty
         )
-        if not self._session.holds(case):
+        if self._session.batch is self and not self._session.holds(case):
             self._session.write(case, partial(save, case, draft.mask))
 
     def _on_error(self, case: int, error: Exception) -> None:

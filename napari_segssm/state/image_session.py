@@ -50,7 +50,7 @@ def usual_mask_file(name: str, image: Image) -> Path:
 
 
 class ImageSession(Session):
-    def __init__(self, services: Services, opened: OpenedImage) -> None:
+    def __init__(self, services: Services, opened: OpenedImage, starter: str | None = None) -> None:
         super().__init__(services)
         self.name = opened.name
         # Where the mask was last saved, and at which version.
@@ -63,9 +63,9 @@ class ImageSession(Session):
         self.models.sort(key=lambda model: model.card.task != "dermoscopy")
         self._show(opened.document)
         self._adopt(self.models[0] if self.models else None)
-        if last := preferences().get(self._preference):
+        if wanted := starter or preferences().get(self._preference):
             with suppress(InputError):
-                self._adopt(ModelChoice.read(Path(last)))
+                self._adopt(ModelChoice.read(wanted))
         # Whatever it opened with is on disk already.
         self.mark_saved(opened.document)
         services.tell(opened.remark)

@@ -40,11 +40,6 @@ def starters() -> list[ModelChoice]:
     return [ModelChoice.read(name) for name in starter_names()]
 
 
-def starter_for(kind: str) -> str | None:
-    """The built-in model for a kind of image: "ct-spleen" for "ct"."""
-    return next((name for name in starter_names() if name.partition("-")[0] == kind), None)
-
-
 def import_checkpoint(worker: Worker, checkpoint: Path, task: Task, **settings: Any) -> Path:
     """Turn one of the H-vmunet authors' checkpoints into a model file in the user's folder."""
     out = user_folder("models", f"{checkpoint.stem}-{settings['kind']}{SUFFIX}")

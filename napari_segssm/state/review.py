@@ -9,6 +9,7 @@ import numpy as np
 from napari_segssm.state.document import Origin
 from napari_segssm.state.session import NOT_READY
 from napari_segssm.state.study_session import StudySession
+from napari_segssm.state.tidier import NOT_TIDIED
 from segssm.study import Revision, Status
 
 
@@ -22,6 +23,9 @@ def approve(session: StudySession, index: int | None = None, *, empty: bool = Fa
         return False
     if any(not each.shown for each in session.assister.waiting):
         session.services.tell("Your click is not answered yet.")
+        return False
+    if session.tidier.waiting:
+        session.services.tell(NOT_TIDIED)
         return False
     session.assister.cancel()
     part = slice(None) if index is None else index

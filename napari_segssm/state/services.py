@@ -1,7 +1,9 @@
 """What outlives any one study or image: the workers, the message line and the job in progress."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from psygnal import Signal
@@ -39,7 +41,13 @@ class Services:
         self.message = ""
         self.is_error = False
         self.task: Task | None = None
+        # What to do about an NVIDIA card that torch cannot use; empty if there is none.
+        self.gpu_advice = ""
         self._tasks = Lane("tasks", post)
+        self._checks = Lane("checks", post)
+        if shutil.which("nvidia-smi"):
+            # A worker that fails is reported when a draft is wanted.
+            self._checks.submit(partial(self.worker.call, "gpu"), self._on_gpu, lambda _: None)
 
     def tell(self, message: str, *, error: bool = False) -> None:
         self.message, self.is_error = message, error
@@ -73,7 +81,8 @@ class Services:
         self._tasks.submit(
             lambda: work(task),
             lambda result: finish(done, result),
-            lambda error: finish(self.report, error),
+            # Closing a study cancels its job, which then fails for want of the study.
+            lambda error: finish(self.report, CancelledError() if task.cancelled else error),
         )
 
     def close(self) -> None:
@@ -82,3 +91,8 @@ class Services:
         self.worker.close()
         self.assist_worker.close()
         self._tasks.close()
+        self._checks.close()
+
+    def _on_gpu(self, reply: dict[str, Any]) -> None:
+        self.gpu_advice = reply["advice"] or ""
+        self.changed.emit()

@@ -1,6 +1,5 @@
 """What working on a study and on a single image have in common: drafts, corrections, saving."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from napari_segssm.state.lane import Lane
 from napari_segssm.state.models import ModelChoice
 from napari_segssm.state.services import Services
 from napari_segssm.state.threshold import Threshold
+from napari_segssm.state.tidier import Tidier
 from segssm.inference.draft import Draft
 from segssm.study.labels import match_labels
 
@@ -49,6 +49,7 @@ class Session:
         # For short jobs that the user waits for.
         self.chores = Lane("chores", services.post)
         self.threshold = Threshold(self.chores, services.report)
+        self.tidier = Tidier(self.chores, services)
         self.assister = Assister(self)
         self._request: _Request | None = None
         self._undraftable: WeakSet[Document] = WeakSet()
@@ -139,12 +140,6 @@ class Session:
         self.drafter.cancel()
         self._announce()
 
-    def tidy(self, operation: Callable[[np.ndarray, int | None], np.ndarray], label: int) -> None:
-        """Apply one of `segssm.inference.cleanup`'s functions to a class."""
-        document = self.document
-        if document and not document.edit(operation(document.mask, label or None)):
-            self.services.tell("There was nothing to change.")
-
     def close(self) -> None:
         """Finish saving. The panels may be gone already, so nobody is told."""
         self.changed.disconnect()
@@ -167,6 +162,7 @@ class Session:
 
     def _show(self, document: Document | None) -> None:
         self.threshold.abandon()
+        self.tidier.abandon()
         if self.document:
             self.flush()
             self.document.changed.disconnect(self._announce)

@@ -1,7 +1,6 @@
 """Working through a study: which case is open, and getting every change into the study."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,9 +10,9 @@ import numpy as np
 
 from napari_segssm.state.autosave import Write
 from napari_segssm.state.batch import Batch
+from napari_segssm.state.contents import Contents
 from napari_segssm.state.document import Document
 from napari_segssm.state.drafter import Job
-from napari_segssm.state.models import ModelChoice, starters
 from napari_segssm.state.services import Services, Task
 from napari_segssm.state.session import Session
 from napari_segssm.state.shelf import Shelf, spare_mask
@@ -26,26 +25,6 @@ from segssm.study import Study, StudyCase
 T = TypeVar("T")
 
 _COMPARING = "This model is first compared with the current one. See the Improve tab."
-
-
-@dataclass(frozen=True)
-class Contents:
-    """Everything that the window lists, read in one go on a background thread."""
-
-    kind: str
-    cases: list[StudyCase]
-    classes: dict[int, str]
-    models: list[ModelChoice]
-    model: ModelChoice | None
-    last_case: int | None
-
-    @classmethod
-    def read(cls, study: Study) -> "Contents":
-        own = [ModelChoice.read(each.path, each.name) for each in study.models.all()]
-        current = study.models.current
-        model = next((each for each in own if current and each.name == current.name), None)
-        others = [each for each in starters() if all(each.card != one.card for one in own)]
-        return cls(study.kind, study.cases(), study.classes, own + others, model, study.last_case)
 
 
 class StudySession(Session):
@@ -149,6 +128,7 @@ class StudySession(Session):
         def resume(contents: Contents | None) -> None:
             self._reworking = False
             if contents:
+                self._leave_removed_case({case.id for case in contents.cases})
                 self._take(contents)
             if case := self.case or next(iter(self.worklist.cases), None):
                 message = self.services.message, self.services.is_error
@@ -181,6 +161,11 @@ class StudySession(Session):
         self._shelf.close()
         self.thumbnails.close()
         self.study.close()
+
+    def _leave_removed_case(self, kept: set[int]) -> None:
+        if self.case is not None and self.case not in kept:
+            near = (self.worklist.neighbour(self.case, step) for step in (1, -1))
+            self.case, self._previous = next((case for case in near if case in kept), None), None
 
     def _reread(self) -> None:
         """The worklist shows a verdict at once, and this one could not be saved after all."""

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from segssm.study import Status, StudyCase
-
-TO_DO: tuple[Status, ...] = ("new", "draft", "edited")
+from segssm.study import TO_DO, Status, StudyCase
 
 Arrangement = Callable[[list[StudyCase]], list[StudyCase]]
 

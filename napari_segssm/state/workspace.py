@@ -6,15 +6,15 @@ from pathlib import Path
 
 from psygnal import Signal
 
+from napari_segssm.state.contents import Contents
 from napari_segssm.state.image_session import ImageSession, OpenedImage
 from napari_segssm.state.lane import Post
-from napari_segssm.state.models import starter_for
 from napari_segssm.state.services import Services, Task
 from napari_segssm.state.session import Session
-from napari_segssm.state.study_session import Contents, StudySession
+from napari_segssm.state.study_session import StudySession
 from segssm.errors import InputError
 from segssm.io import Case, Image, find_images, mask_suffix, read_dataset, read_image
-from segssm.study import Study, is_study, remember_study
+from segssm.study import KINDS, Study, is_study, remember_study, starter_for
 from segssm.study.adding import Added
 from segssm.study.database import FILE_NAME
 from segssm.worker.client import CancelledError
@@ -61,9 +61,10 @@ class Workspace:
             self.open_study(folder)
             return
 
-        def look(_: Task) -> Found | OpenedImage:
+        def look(task: Task) -> Found | OpenedImage:
             if not (cases := find_images(chosen)):
                 raise InputError(f"{chosen[0]}: no images were found there")
+            task.progress(1, 1)
             if len(cases) > 1:
                 described = (chosen[0] / "dataset.json").is_file() and cases[0].mask
                 return Found(chosen, cases, read_dataset(chosen[0]).classes if described else {})
@@ -72,9 +73,13 @@ class Workspace:
 
         self.services.run("Looking for images…", look, self._on_looked)
 
-    def open_image(self, name: str, read: Callable[[], Image]) -> None:
+    def open_image(self, name: str, read: Callable[[], Image], kind: str | None = None) -> None:
+        """Where the image's `kind` is known, its starter drafts it, and not the last model used."""
+        starter = starter_for(kind, [KINDS[kind]]) if kind else None
         self.services.run(
-            "Opening the image…", lambda _: OpenedImage.prepare(name, read()), self._on_looked
+            "Opening the image…",
+            lambda _: OpenedImage.prepare(name, read()),
+            lambda opened: self._switch(lambda: ImageSession(self.services, opened, starter)),
         )
 
     def open_study(self, folder: Path) -> None:
@@ -87,7 +92,7 @@ class Workspace:
         def create(task: Task) -> tuple[Study, str]:
             study = Study.create(folder, kind=kind, classes=classes)
             try:
-                if starter := starter_for(kind):
+                if starter := starter_for(kind, classes.values()):
                     study.models.adopt(study.models.add(starter).name)
                 return study, trouble_with(study.add(paths, masks=masks, progress=task.progress))
             except CancelledError:
@@ -115,7 +120,7 @@ class Workspace:
                 study.close()
                 raise
             remember_study(study.folder)
-            return study, contents, trouble
+            return study, contents, trouble or contents.problem
 
         def done(outcome: tuple[Study, Contents, str]) -> None:
             study, contents, trouble = outcome

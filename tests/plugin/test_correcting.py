@@ -173,6 +173,7 @@ def test_tidying_is_one_undo_step(by_hand, name, point, after):
     mask[20:80, 20:80], mask[45:55, 45:55], mask[95:105, 135:145] = 1, 0, 1
     user.document.edit(mask)
     user.click(name)
+    user.wait(lambda: not user.session.tidier.waiting)
     assert user.mask[point] == after != mask[point]
     user.key("Ctrl+Z")
     assert np.array_equal(user.mask, mask)

@@ -84,6 +84,7 @@ def test_a_killed_window_loses_nothing_that_it_called_saved(display, tmp_path):
     ("arguments", "cause"),
     [
         (["nowhere.jpg"], "nowhere.jpg: there is no such file"),
+        (["--sample", "xray"], "choose from dermoscopy"),
         pytest.param([], "no display", marks=linux_only),
     ],
 )

@@ -102,7 +102,7 @@ class User:
     def find(self, kind):
         return self.workbench.page.findChild(kind)
 
-    def click(self, target, within=None, at=None):
+    def click(self, target, within=None, at=None, action=QTest.mouseClick):
         """Click a widget, or the visible button whose text starts so."""
         self.pump()
         if isinstance(target, str):
@@ -118,9 +118,7 @@ class User:
             assert target.isEnabled()
             at = QPoint(9, target.height() // 2)
         top = target.window()
-        QTest.mouseClick(
-            top.windowHandle(), LEFT, PLAIN, target.mapTo(top, at or target.rect().center())
-        )
+        action(top.windowHandle(), LEFT, PLAIN, target.mapTo(top, at or target.rect().center()))
         self.pump()
 
     def tab(self, title):

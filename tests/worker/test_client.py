@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from segssm import InputError, load_model
+from segssm.inference.device import unused_gpu_advice
 from segssm.io import Image
 from segssm.worker.client import CancelledError, Worker, WorkerError
 from tests.models import save_tiny_model
@@ -78,3 +79,7 @@ def test_it_reruns_no_script_imports_nothing_from_the_folder_and_prints_nothing(
         [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, timeout=300
     )
     assert (ended.returncode, ended.stdout.split(), ended.stderr) == (0, [b"ran"], b"")
+
+
+def test_the_worker_answers_whether_a_gpu_lies_idle(worker):
+    assert worker.call("gpu") == {"advice": unused_gpu_advice()}

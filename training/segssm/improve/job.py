@@ -62,7 +62,8 @@ def needs_comparing(study: Study, model: ModelName) -> bool:
     file = resolve_model(model)
     known = [each.path for each in study.models.all() if each.path.exists()]
     is_new = not any(filecmp.cmp(file, path, shallow=False) for path in known)
-    return is_new and study.models.current is not None and _can_judge(study)
+    current = study.models.current
+    return is_new and current is not None and current.path.exists() and _can_judge(study)
 
 
 def resume(study: Study) -> Round:

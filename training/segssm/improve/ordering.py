@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-from segssm.study import StudyCase
-
-_TO_DO = ("draft", "edited", "new")
+from segssm.study import TO_DO, StudyCase
 
 
 def most_useful_first(cases: Iterable[StudyCase], model: str | None) -> list[StudyCase]:
@@ -14,7 +12,7 @@ def most_useful_first(cases: Iterable[StudyCase], model: str | None) -> list[Stu
     """
 
     def place(case: StudyCase) -> tuple[int, float]:
-        if case.status not in _TO_DO:
+        if case.status not in TO_DO:
             return 2, 0
         return (0, -(case.uncertainty or 0)) if is_ranked(case, model) else (1, 0)
 
@@ -22,7 +20,7 @@ def most_useful_first(cases: Iterable[StudyCase], model: str | None) -> list[Stu
 
 
 def is_ranked(case: StudyCase, model: str | None) -> bool:
-    return case.status in _TO_DO and case.model == model and case.uncertainty is not None
+    return case.status in TO_DO and case.model == model and case.uncertainty is not None
 
 
 def lacks_draft(case: StudyCase, model: str | None) -> bool:

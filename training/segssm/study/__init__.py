@@ -7,12 +7,13 @@ from segssm.study.export import export_study
 from segssm.study.groups import groups_from_folders, groups_from_pattern, groups_from_table
 from segssm.study.kinds import KINDS, starter_for
 from segssm.study.recent import recent_studies, remember_study
-from segssm.study.records import STATUSES, Revision, Status, StudyCase, StudyModel
+from segssm.study.records import STATUSES, TO_DO, Revision, Status, StudyCase, StudyModel
 from segssm.study.study import Study
 
 __all__ = [
     "KINDS",
     "STATUSES",
+    "TO_DO",
     "ImageChanged",
     "ImageMissing",
     "Revision",

@@ -1,5 +1,6 @@
 """The models that a study has used, and which one drafts now."""
 
+import filecmp
 import hashlib
 import shutil
 import sqlite3
@@ -46,8 +47,7 @@ class Models:
             file = f"{hashlib.file_digest(stream, 'sha256').hexdigest()[:16]}.safetensors"
         target = database.folder / "models" / file
         with database.writing():
-            if not target.exists():
-                target.parent.mkdir(exist_ok=True)
+            if not (target.exists() and filecmp.cmp(source, target, shallow=False)):
                 with atomic_write(target) as temporary:
                     shutil.copyfile(source, temporary)
             if rows := database.rows("SELECT * FROM models WHERE file = ?", file):

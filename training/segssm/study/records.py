@@ -10,6 +10,7 @@ from segssm.io.case import Part
 
 Status = Literal["new", "draft", "edited", "approved", "flagged", "skipped"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+TO_DO: tuple[Status, ...] = ("new", "draft", "edited")
 RevisionKind = Literal["draft", "edited", "imported", "restored"]
 # Called with (done, total). It may raise to cancel.
 Progress = Callable[[int, int], None]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from segssm.inference.device import unused_gpu_advice
 from segssm.inference.model import Model, load_model
 from segssm.inference.model_file import resolve_model
 from segssm.io import Image
@@ -43,8 +44,12 @@ def import_checkpoint(
     return {}
 
 
+def gpu(*, progress: Progress) -> Message:
+    return {"advice": unused_gpu_advice()}
+
+
 TASKS: dict[str, Callable[..., Message]] = {
-    task.__name__: task for task in (predict, import_checkpoint)
+    task.__name__: task for task in (predict, import_checkpoint, gpu)
 }
 
 
