@@ -6,12 +6,9 @@ from typing import Annotated
 
 import typer
 
-from segssm.cli.console import console
+from segssm.cli.console import INTERRUPTED, console
 from segssm.cli.options import BackendOption, DeviceOption
 from segssm.errors import InputError
-
-# What a shell reports for a command that Ctrl+C ended.
-_INTERRUPTED = 130
 
 
 def train(
@@ -64,4 +61,4 @@ def train(
         finished = f"The model is {out / 'model.safetensors'}.{score}"
         console.print("Stopped. Add --resume to continue." if stopped else finished)
     if stopped:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(INTERRUPTED)

@@ -115,8 +115,5 @@ class RunFolder:
 
     def _publish(self, path: Path, text: str) -> None:
         # Windows cannot replace a file while a follower reads it, which must not end the run.
-        for _ in range(5):
-            with suppress(PermissionError):
-                return self.write(path, text)
-            time.sleep(0.05)
-        return None
+        with suppress(PermissionError):
+            self.write(path, text)

@@ -9,9 +9,8 @@ data:
   empty_slices: 0.6
   sources:
     abdomen-slices: {labels: {1: 1}}
-# Of six volumes, one validates and two are tested. One is too few to choose an epoch by.
+# Of six volumes, one validates and two are tested.
 split: {test: 0.3}
-keep: last
 augmentation:
   geometry: {degrees: [-20, 20], zoom: 0.9, scale: [0.65, 1.5], aspect: 1.45, shift: 0.1, crop: 0.5, crop_context: [1.3, 3.5]}
   appearance:

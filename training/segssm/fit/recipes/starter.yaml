@@ -11,4 +11,6 @@ schedule: {warm_up: 0.02}
 batch_size: 12
 min_epoch_steps: 150
 average: 0.99
+# Validation sees only the first look, and so picks worse epochs than the end of the schedule.
+keep: last
 patience: null
