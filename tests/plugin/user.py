@@ -193,7 +193,7 @@ class User:
 
     def mouse(self, action, point):
         place = self.canvas.mapTo(self.window, self.on_canvas(point))
-        arguments = (place,) if action is QTest.mouseMove else (LEFT, PLAIN, place)
+        arguments = (place,) if action.__name__ == "mouseMove" else (LEFT, PLAIN, place)
         action(self.window.windowHandle(), *arguments)
         # napari throttles the mouse.
         self.pump(0.03)
