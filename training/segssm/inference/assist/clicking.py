@@ -1,17 +1,47 @@
-"""What a click changes."""
+"""What a click changes. One that includes only ever adds, and one that excludes only removes."""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy import ndimage
 
+from segssm.inference.assist.evidence import Evidence, gather
+from segssm.inference.assist.judge import judge
 from segssm.inference.assist.prompts import Click
-from segssm.inference.assist.regions import distances_from, nearest_piece
+from segssm.inference.assist.regions import distances_from, piece_at
 from segssm.inference.assist.scene import Change, Scene
 
+# On the grid, a click always decides the pixels this near to it.
+_RADIUS = 2.5
+# Leftovers smaller than this share of the change go with it, and need no click of their own.
+_CRUMB = 0.1
 
-def after_click(scene: Scene, click: Click) -> Change:
-    hint = np.where(scene.mask, 4, -4).astype(np.float32) if scene.mask.any() else None
-    logits, scores = scene.ask([*scene.clicks, click], hint=hint)
-    best = logits[1 + scores[1:].argmax() if hint is None else 0]
-    sign = 1 if click.include else -1
-    best = sign * np.maximum(sign * best, 3 - distances_from(click, best.shape))
-    wanted = ((best > 0) == click.include) & (scene.mask != click.include)
-    return Change(best, nearest_piece(wanted, click)[0])
+
+def after_click(
+    scene: Scene, click: Click, weigh: Callable[[Evidence], np.ndarray] = judge
+) -> Change:
+    shape, sign = scene.mask.shape, 1 if click.include else -1
+    already = scene.mask == click.include
+    odds = weigh(gather(scene, click)).reshape(shape)
+    odds = ndimage.gaussian_filter(np.where(already, np.maximum(odds, 1), odds), 1)
+    opposed = np.zeros(shape, bool)
+    for each in scene.clicks:
+        if each.include != click.include:
+            opposed[each[:2]] = True
+            odds = np.minimum(odds, distances_from(each, shape) - _RADIUS)
+    odds = np.maximum(odds, _RADIUS - distances_from(click, shape))
+
+    region = piece_at((sign * odds > 0) | scene.mask, click)
+    where = region & (odds > 0) & ~already
+    limit = _CRUMB * np.count_nonzero(region if click.include else where)
+    crumbs = _crumbs(~(already | where), ndimage.binary_dilation(where), opposed, limit)
+    return Change(sign * np.where(crumbs, 2, odds), where | crumbs)
+
+
+def _crumbs(rest: np.ndarray, near: np.ndarray, spared: np.ndarray, limit: float) -> np.ndarray:
+    """The pieces of `rest` under `limit` pixels that touch `near` and not `spared`."""
+    pieces, count = ndimage.label(rest)
+    chosen = np.zeros(count + 1, bool)
+    chosen[pieces[near]] = True
+    chosen[pieces[spared]] = False
+    return rest & (chosen & (np.bincount(pieces.ravel()) < limit))[pieces]

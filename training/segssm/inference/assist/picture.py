@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import PIL.Image
+import PIL.ImageFilter
 
 from segssm.inference.assist.prompts import SIDE, Box, Click
 from segssm.inference.preprocessing import Preprocessing, resize_plane
@@ -63,6 +64,13 @@ class View:
     def grid(self) -> tuple[int, int]:
         rows, columns = (max(1, round(n * GRID / max(self.box.shape))) for n in self.box.shape)
         return rows, columns
+
+    @cached_property
+    def colours(self) -> np.ndarray:
+        """(3, rows, columns) on the grid, blurred past noise and hair."""
+        small = PIL.Image.fromarray(self.pixels).resize(self.grid[::-1])
+        blurred = np.asarray(small.filter(PIL.ImageFilter.GaussianBlur(2)))
+        return np.moveaxis(blurred, -1, 0).astype(np.float32, order="C")
 
     def frames(self, target: Box, margin: int) -> bool:
         """Whether `target` lies inside, with a margin on each side where the plane has one."""

@@ -95,6 +95,8 @@ class Sheet:
         part = mask[box.slices]
         inside, ours = view.enlarge(change.logits, box) > 0, part == self.label
         flips = view.enlarge(where, box) & (inside != ours)
+        if click:
+            flips &= inside == click.include
         held = (part != 0) & ~ours
         if self.by_hand is not None:
             held |= self.by_hand[box.slices]
