@@ -42,7 +42,8 @@ class Intake(QObject):
         layer, workbench = event.value, self._workbench()
         if workbench is None or not isinstance(layer, ImageLayer):
             return
-        if KIND_KEY in layer.metadata or (layer.source.path and workbench.workspace.session):
+        covers_case = (layer.source.path or layer.source.sample) and workbench.workspace.session
+        if covers_case or KIND_KEY in layer.metadata:
             self._layers.append(layer)
             self._soon.start()
 
@@ -57,4 +58,5 @@ class Intake(QObject):
         if paths := [Path(layer.source.path) for layer in layers if layer.source.path]:
             workbench.open_paths(paths)
         elif workbench.may_leave():
-            workbench.workspace.open_image(*image_reader(layers[-1]), layers[-1].metadata[KIND_KEY])
+            sample = layers[-1]
+            workbench.workspace.open_image(*image_reader(sample), sample.metadata.get(KIND_KEY))

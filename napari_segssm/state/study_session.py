@@ -24,6 +24,8 @@ from segssm.study import Study, StudyCase
 
 T = TypeVar("T")
 
+# Such a case can take a gigabyte, so only one more is held beside it.
+LARGE_PIXELS = 40_000_000
 _COMPARING = "This model is first compared with the current one. See the Improve tab."
 
 
@@ -88,10 +90,10 @@ class StudySession(Session):
     def look_ahead(self) -> None:
         if self.case is None or self._reworking:
             return
-        # A scan can take a gigabyte, so fewer of them are held.
-        scans = self.kind == "ct"
-        upcoming = islice(self.worklist.upcoming(self.case), 1 if scans else 2)
-        near = [] if scans else [self.worklist.neighbour(self.case, 1), self._previous]
+        held = self._shelf.documents.values()
+        large = self.kind == "ct" or any(each.mask.size > LARGE_PIXELS for each in held)
+        upcoming = islice(self.worklist.upcoming(self.case), 1 if large else 2)
+        near = [] if large else [self.worklist.neighbour(self.case, 1), self._previous]
         wanted = dict.fromkeys([self.case, *upcoming, *near])
         self._shelf.want([case for case in wanted if case is not None])
         self.drafter.poke()
@@ -190,6 +192,7 @@ class StudySession(Session):
             self.drafter.poke()
         elif isinstance(outcome, Document):
             self._show(outcome)
+            self.look_ahead()
         else:
             self.problem = outcome
             self.services.report(outcome)

@@ -128,3 +128,11 @@ def test_the_start_page_passes_on_advice_about_a_gpu(user, monkeypatch):
     user.wait(user.workbench.page.gpu.isVisible)
     assert user.workbench.page.gpu.text() == "Your card is idle."
     user.workspace.services.gpu_advice = ""
+
+
+def test_fewer_cases_are_held_when_they_are_large(user, tmp_path, monkeypatch):
+    monkeypatch.setattr("napari_segssm.state.study_session.LARGE_PIXELS", 1000)
+    user.open(make_study(save_photos(tmp_path / "photos", 5)))
+    user.key("N")
+    user.wait_for_case("case2")
+    assert [case for case in range(1, 6) if user.session.holds(case)] == [2, 3]
