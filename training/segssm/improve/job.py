@@ -53,7 +53,7 @@ def choose(study: Study, model: ModelName) -> Round | None:
     """Draft with `model`, unless it is new and can be compared first: then it is the candidate."""
     if needs_comparing(study, model):
         return bring_in(study, model)
-    study.models.adopt(study.models.add(model).name)
+    study.models.adopt(study.models.add(resolve_model(model)).name)
     return None
 
 

@@ -15,8 +15,8 @@ def mole(random: np.random.Generator) -> Drawing:
     skin.paint((214, 150, 142), 0.2 + 0.12 * noise(7) + 0.08 * noise(40))
     skin.light(1 - 0.03 * lines(noise(45), 0.2))
 
-    place, size = random.uniform(-0.15, 0.15, 2), random.uniform(0.42, 0.6)
-    lesion = skin.oval(*place, 1.25 * size, size, random.uniform(0, np.pi))
+    (x, y), size = random.uniform(-0.15, 0.15, 2), random.uniform(0.42, 0.6)
+    lesion = skin.oval(x, y, 1.25 * size, size, random.uniform(0, np.pi))
     lesion = lesion + 0.07 * noise(6) + 0.04 * noise(16) + 0.02 * noise(45)
     skin.paint((172, 116, 84), 0.9 * inside(lesion, 0.08))
     network = lines(noise(75), 0.4) * (0.5 + 0.15 * noise(9))
