@@ -3,8 +3,7 @@ import pytest
 import torch
 
 import segssm
-from segssm.inference.closer_look import look_twice
-from segssm.inference.preprocessing import rescale
+from segssm.inference.closer_look import look_twice, rescale
 from tests.models import tiny_model
 
 

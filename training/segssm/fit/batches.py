@@ -17,7 +17,8 @@ from segssm.fit.corpus import Entry
 from segssm.fit.geometry import draw_view, warp
 from segssm.fit.recipe import Recipe
 from segssm.fit.samples import COVERAGE, LABEL, PICTURE, SampleStore
-from segssm.inference.preprocessing import normalise, rescale
+from segssm.inference.closer_look import rescale
+from segssm.inference.preprocessing import normalise
 
 
 def epoch_order(entries: Sequence[Entry], recipe: Recipe, epoch: int) -> np.ndarray:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from segssm.inference.card import ModelCard
 from segssm.inference.cleanup import bounding_box
-from segssm.inference.preprocessing import rescale
 
 # The crop's size against the find's, within the range that training's crops cover.
 CONTEXT = 1.6
@@ -22,19 +22,28 @@ def look_twice(look: Callable[[Tensor], Tensor], pictures: Tensor, card: ModelCa
     found = rescale(first, pictures.shape[2:])
     if zoom == 1:
         return found
-    crops = {}
+    crops = []
     for index, drawn in enumerate((first.sum(1) > 0.5).byte().cpu().numpy()):
         if box := bounding_box(card.cleanup.apply(drawn) > 0):
             share = CONTEXT * max((s.stop - s.start) / n for s, n in zip(box, size, strict=True))
             if share < 1:
                 sides = zip(box, size, pictures.shape[2:], strict=True)
-                crops[index] = [_around(*side, max(share, 1 / 3)) for side in sides]
+                rows, columns = (_around(*side, max(share, 1 / 3)) for side in sides)
+                crops.append((index, slice(None), rows, columns))
     if crops:
-        views = [rescale(pictures[None, index, :, *crop], size) for index, crop in crops.items()]
-        for (index, crop), second in zip(crops.items(), look(torch.cat(views)), strict=True):
-            part = found[index, :, *crop]
+        views = [rescale(pictures[crop][None], size) for crop in crops]
+        for crop, second in zip(crops, look(torch.cat(views)), strict=True):
+            part = found[crop]
             part.lerp_(rescale(second[None], part.shape[1:])[0], SECOND_WEIGHT)
     return found
+
+
+def rescale(batch: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Bring floats (batch, channels, H, W) to `size`."""
+    factor = batch.shape[2] // size[0]
+    if batch.shape[2:] == (factor * size[0], factor * size[1]):
+        return F.avg_pool2d(batch, factor) if factor > 1 else batch
+    return F.interpolate(batch, size, mode="bilinear", antialias=factor > 0)
 
 
 def _around(span: slice, coarse: int, fine: int, share: float) -> slice:

@@ -82,16 +82,6 @@ def resize_plane(
     return np.array(resized.convert("RGB"))
 
 
-def rescale(batch: Tensor, size: tuple[int, ...]) -> Tensor:
-    """Bring floats (batch, channels, H, W) to `size`."""
-    from torch.nn.functional import avg_pool2d, interpolate
-
-    factor = batch.shape[2] // size[0]
-    if batch.shape[2:] == (factor * size[0], factor * size[1]):
-        return avg_pool2d(batch, factor) if factor > 1 else batch
-    return interpolate(batch, size, mode="bilinear", antialias=factor > 0)
-
-
 def normalise(batch: Tensor, preprocessing: Preprocessing) -> Tensor:
     """Scale (batch, 3, H, W) with values in 0…255 as the network expects."""
     batch = batch.float()
