@@ -115,21 +115,30 @@ def spleen(arguments, _):
 
 
 def latency(arguments, _):
-    """From the mouse to the first frame that shows the answer, in a real window."""
-    from qtpy.QtCore import Qt
+    """From the button's release to the first frame that shows the answer, in a real window."""
+    from qtpy.QtCore import QEventLoop, Qt, QTimer
     from qtpy.QtTest import QTest
 
     from napari_segssm.state.user_files import remember
     from tests.plugin.samples import make_study
     from tests.plugin.user import PLAIN, User
 
+    def idle(milliseconds):
+        """In Qt's own loop, since polling would compete with the work."""
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+
     def seconds_for(click):
         user.wait(lambda: user.session.is_saved and not user.session.assister.running)
         place = user.canvas.mapTo(user.window, user.on_canvas(click[:2]))
         button = Qt.MouseButton.LeftButton if click.include else Qt.MouseButton.RightButton
-        version, began = user.document.version, time.perf_counter()
+        QTest.mousePress(user.window.windowHandle(), button, PLAIN, place)
+        idle(80)  # As long as a finger holds the button down.
         frames.clear()
-        QTest.mouseClick(user.window.windowHandle(), button, PLAIN, place)
+        version, began = user.document.version, time.perf_counter()
+        QTest.mouseRelease(user.window.windowHandle(), button, PLAIN, place)
+        idle(400)
         user.wait(lambda: not user.session.assister.waiting)
         if user.document.version != version:
             user.wait(lambda: frames and frames[-1][0] != version)
@@ -162,6 +171,7 @@ def latency(arguments, _):
                 user.key("N")
             middle, worst = np.percentile(seconds, (50, 100)) * 1e3
             print(f"{name}, {len(seconds)} clicks: median {middle:.0f} ms, worst {worst:.0f} ms")
+            print(f"  over 200 ms: {sum(each > 0.2 for each in seconds)}")
             user.reset()
         user.viewer.close()
 

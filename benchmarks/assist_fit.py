@@ -14,7 +14,7 @@ from assist_user import GOAL, KeptSam, dice, examples, next_click, parser
 
 import segssm
 from segssm.inference.assist.clicking import after_click
-from segssm.inference.assist.evidence import Evidence
+from segssm.inference.assist.evidence import Evidence, gather
 from segssm.inference.assist.judge import WEIGHTS, judge
 from segssm.inference.assist.picture import Picture
 from segssm.inference.assist.prompts import Click
@@ -53,9 +53,9 @@ def lessons(sam, image, truth, draft, weigh, least, most, random):
         clicks.append(click)
 
 
-def noting(seen, weigh, evidence):
-    seen.append(evidence)
-    return weigh(evidence)
+def noting(seen, weigh, scene, click):
+    seen.append(gather(scene, click))
+    return weigh(seen[-1])
 
 
 def lesson(evidence, mask, truth, include, random):

@@ -98,8 +98,9 @@ class Assister:
             self.poke()
             self._document, self._version, self._failed = document, document.version, False
             self.waiting.append(Request(index, label, prompt))
-            self._services.tell("")
-            self._session.changed.emit()
+            if self._services.message:
+                self._services.tell("")
+            self.poke()
 
     def withdraw(self) -> bool:
         """Take back the latest click, and say whether it had yet to change the mask."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from qtpy.QtCore import QTimer
 
 from napari_segssm.assist.carrier import carry_from
 from napari_segssm.assist.consent import obtain_model
@@ -18,6 +19,7 @@ from segssm.inference.assist.sheet import honours
 # A hand that moves fewer screen pixels than this meant a click.
 _SLIP = 6
 _RIGHT_BUTTON = 2
+_SLOW_MS = 200
 
 
 class AssistTool(Panel):
@@ -30,6 +32,9 @@ class AssistTool(Panel):
         self._other_tool = self._view.tool
         self._live = True
         self._was_chosen = self._asking = False
+        # Without a GPU, drawing a click's marker at once would hold up its answer by a third.
+        self._slow = QTimer(self, interval=_SLOW_MS, singleShot=True)
+        self._slow.timeout.connect(self._on_slow)
         tip = "Follow this slice's outline up and down until the organ ends (Shift+W)"
         self.carry_button = button("Carry to the next slices", self.carry, tip)
         self.setLayout(column(self.carry_button))
@@ -46,6 +51,7 @@ class AssistTool(Panel):
 
     def dismantle(self) -> None:
         self._live = False
+        self._slow.stop()
         self._view.changed.disconnect(self._on_view)
         self._session.changed.disconnect(self._mark)
         self.markers.close()
@@ -121,8 +127,15 @@ class AssistTool(Panel):
 
     def _ask(self, index: int, label: int, prompt: Click | Box) -> None:
         self._assister.ask(index, label, prompt)
+        if isinstance(prompt, Box):
+            self._mark()
+        self._slow.start()
         # The user may have to be asked again, which must wait until the mouse is done.
         self._session.services.post(self._has_model)
+
+    def _on_slow(self) -> None:
+        if self._assister.waiting:
+            self._session.changed.emit()
 
     def _mark(self) -> None:
         document, index = self._view.document, self._index

@@ -79,7 +79,7 @@ def test_a_small_target_in_a_large_photo_is_cropped_after_a_first_answer():
     sam, previews = ColourSam(), []
     sheet = Sheet(Picture(blots(target)), np.zeros(target.shape, np.uint8))
     mask = sheet.corrected(sam, Click(1500, 700), previews.append)
-    assert dice(previews[0], target) < 0.93 < dice(mask, target)
+    assert dice(mask, target) > max(dice(previews[0], target), 0.98)
     Sheet(sheet.picture, mask).corrected(sam, Click(1500, 728, False), previews.append)
     assert len(sam.seen) == 2 and len(previews) == 1
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
-from segssm.inference.assist.evidence import Evidence, gather
+from segssm.inference.assist.evidence import Evidence, gather, subject
 from segssm.inference.assist.judge import judge
+from segssm.inference.assist.picture import GRID
 from segssm.inference.assist.prompts import Click
 from segssm.inference.assist.regions import distances_from, piece_at
 from segssm.inference.assist.scene import Change, Scene
@@ -17,12 +18,24 @@ _RADIUS = 2.5
 _CRUMB = 0.1
 
 
+def _odds(scene: Scene, click: Click) -> np.ndarray:
+    """The log odds that each pixel is like the clicked one."""
+    if click.include and scene.belief is None and not subject(scene.mask, click).any():
+        # With nothing else to go by, the judge would only add its taste for lesions and polyps.
+        logits, scores = scene.ask([*(each for each in scene.clicks if not each.include), click])
+        return logits[1 + scores[1:].argmax()]
+    answers, traits, clues = gather(scene, click)
+    # In strips, the products are too small to wake BLAS's threads, which would then spin on.
+    answers, clues = (each.reshape(len(each), -1, GRID).swapaxes(0, 1) for each in (answers, clues))
+    return judge(Evidence(answers, traits, clues))
+
+
 def after_click(
-    scene: Scene, click: Click, weigh: Callable[[Evidence], np.ndarray] = judge
+    scene: Scene, click: Click, weigh: Callable[[Scene, Click], np.ndarray] = _odds
 ) -> Change:
     shape, sign = scene.mask.shape, 1 if click.include else -1
     already = scene.mask == click.include
-    odds = weigh(gather(scene, click)).reshape(shape)
+    odds = weigh(scene, click).reshape(shape)
     odds = ndimage.gaussian_filter(np.where(already, np.maximum(odds, 1), odds), 1)
     opposed = np.zeros(shape, bool)
     for each in scene.clicks:
@@ -35,6 +48,7 @@ def after_click(
     where = region & (odds > 0) & ~already
     limit = _CRUMB * np.count_nonzero(region if click.include else where)
     crumbs = _crumbs(~(already | where), ndimage.binary_dilation(where), opposed, limit)
+    odds = np.where(already | where, odds, np.minimum(odds, -0.5))
     return Change(sign * np.where(crumbs, 2, odds), where | crumbs)
 
 

@@ -25,12 +25,17 @@ class Evidence(NamedTuple):
     clues: Any
 
 
-def gather(scene: Scene, click: Click) -> Evidence:
-    mask, sign = scene.mask, 1 if click.include else -1
+def subject(mask: np.ndarray, click: Click) -> np.ndarray:
+    """The piece of `mask` that `click` is about; empty if it is about something new."""
     region, distance = nearest_piece(mask, click)
     if (box := Box.around(region)) and click.include and distance > 0.75 * max(box.shape):
-        # The click is about something new.
-        region = np.zeros_like(region)
+        return np.zeros_like(region)
+    return region
+
+
+def gather(scene: Scene, click: Click) -> Evidence:
+    mask, sign = scene.mask, 1 if click.include else -1
+    region = subject(mask, click)
     earlier = [each for each in scene.clicks if not each.include or region[each[:2]]]
     inside = depth(mask)
     answers, scores = _ask(scene, click, earlier, region, inside)

@@ -105,7 +105,7 @@ class View:
         )
 
     def enlarge(self, values: np.ndarray, target: Box) -> np.ndarray:
-        """A map on the grid, at the pixels of the plane in `target`. Booleans stay such."""
+        """A map on the grid, at the pixels of the plane in `target`. Booleans and bytes stay such."""
         corners = np.reshape(target, (2, 2)) - self.box[:2]
         return resize(values, target.shape, (corners * self.grid / self.box.shape).ravel())
 
@@ -122,7 +122,7 @@ def resize(
     if values.dtype == bool:
         picture = PIL.Image.fromarray(values.view(np.uint8))
         return np.asarray(picture.resize(size, PIL.Image.Resampling.NEAREST, source)).view(bool)
-    picture = PIL.Image.fromarray(values.astype(np.float32, copy=False))
+    picture = PIL.Image.fromarray(values if values.dtype == np.uint8 else values.astype(np.float32))
     return np.asarray(picture.resize(size, PIL.Image.Resampling.BILINEAR, source))
 
 

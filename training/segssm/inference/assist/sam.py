@@ -16,6 +16,7 @@ from segssm.inference.assist.prompts import SIDE, Progress, Question
 from segssm.inference.assist.weights import check_folder
 from segssm.inference.device import choose_device
 from segssm.inference.preprocessing import Preprocessing, normalise
+from segssm.kernels.allocator import keep_freed_memory
 
 # An embedding takes 4 MB.
 _KEPT = 48
@@ -23,6 +24,7 @@ _KEPT = 48
 
 class Sam:
     def __init__(self, folder: Path, *, device: str = "auto", side: int = SIDE) -> None:
+        keep_freed_memory()
         self.network = _load(check_folder(folder), side).to(choose_device(device))
         # The decoder computes four masks and would hand over one or three. We weigh them all.
         self.network.mask_decoder.dynamic_multimask_via_stability = True

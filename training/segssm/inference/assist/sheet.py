@@ -93,7 +93,9 @@ class Sheet:
             return mask
         box = view.box_on_plane(on_grid)
         part = mask[box.slices]
-        inside, ours = view.enlarge(change.logits, box) > 0, part == self.label
+        # Bytes enlarge three times as fast as floats.
+        levels = (change.logits * 16 + 128).clip(0, 255).astype(np.uint8)
+        inside, ours = view.enlarge(levels, box) >= 128, part == self.label
         flips = view.enlarge(where, box) & (inside != ours)
         if click:
             flips &= inside == click.include
