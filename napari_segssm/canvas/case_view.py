@@ -48,6 +48,8 @@ class CaseView:
         self._hidden = [layer for layer in viewer.layers if layer.visible]
         for layer in self._hidden:
             layer.visible = False
+        # napari backs every overlay with a dark box, which would hide what is under the brush.
+        viewer.canvas.overlays["_brush_circle"].box = False
         viewer.layers.selection.events.active.connect(self._keep_mask_active)
         viewer.dims.events.point.connect(self._announce)
         viewer.dims.events.order.connect(self._announce)

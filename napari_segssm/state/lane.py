@@ -27,8 +27,10 @@ class Lane:
         self, work: Callable[[], T], done: Callable[[T], Any], failed: Callable[[Exception], Any]
     ) -> None:
         if not self._closed:
-            future = self._thread.submit(work)
-            future.add_done_callback(lambda _: self._post(partial(self._end, future, done, failed)))
+            # A callback that held its own future would keep whole cases until a full collection.
+            self._thread.submit(work).add_done_callback(
+                lambda future: self._post(partial(self._end, future, done, failed))
+            )
 
     def close(self, *, wait: bool = False) -> None:
         """Drop the jobs that have not begun, and call nobody back."""

@@ -1,7 +1,9 @@
 """A hasty user: double clicks, steps out of order, and closing in the middle of a job."""
 
+import gc
 import shutil
 import threading
+import weakref
 
 import pytest
 from qtpy.QtTest import QTest
@@ -136,3 +138,24 @@ def test_fewer_cases_are_held_when_they_are_large(user, tmp_path, monkeypatch):
     user.key("N")
     user.wait_for_case("case2")
     assert [case for case in range(1, 6) if user.session.holds(case)] == [2, 3]
+
+
+def test_a_case_that_is_let_go_is_freed_at_once(user, tmp_path, monkeypatch, request):
+    monkeypatch.setattr("napari_segssm.state.study_session.LARGE_PIXELS", 1000)
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    user.open(make_study(save_photos(tmp_path / "photos")))
+    pixels = weakref.ref(user.document.image.pixels)
+    user.key("N")
+    user.wait_for_case("case2")
+    user.wait(lambda: pixels() is None, patience=10)
+
+
+def test_the_brush_hides_nothing_after_a_case_was_slow_to_load(by_hand):
+    user, point = by_hand, (20, 130)
+    user.view.set(brush=0.1)
+    user.mouse(QTest.mouseMove, (20, 120))
+    user.mouse(QTest.mouseMove, point)
+    user.view.show(None)
+    user.view.show(user.document)
+    assert user.colour_at(point) == pytest.approx(user.document.image.pixels[point], abs=12)
