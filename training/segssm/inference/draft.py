@@ -12,7 +12,7 @@ from segssm.inference.cleanup import Cleanup, bounding_box
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    # One map per label, without the background, at the network's resolution and in the image's
+    # One map per label, without the background, at the model's kept size and in the image's
     # orientation: (labels, h, w) for a photo and (slices, labels, h, w) for a scan.
     probabilities: np.ndarray
     labels: tuple[int, ...]
@@ -28,7 +28,7 @@ class Draft:
     def mask_at(self, threshold: float) -> np.ndarray:
         """The likeliest label wherever the labels together are likelier than `threshold`."""
         planes = self.probabilities.reshape(-1, *self.probabilities.shape[-3:])
-        # Cleaning up at the network's resolution costs the same for a photo of any size.
+        # Cleaning up at the maps' resolution costs the same for a photo of any size.
         coarse = np.stack([self._label(plane, threshold) for plane in planes])
         cleaned = self.cleanup.apply(coarse)
         mask = np.zeros((len(planes), *self.shape[-2:]), np.uint8)
@@ -42,7 +42,7 @@ class Draft:
 
     @cached_property
     def uncertainty_map(self) -> np.ndarray:
-        """From 0 (sure) to 1 (a toss-up), at the network's resolution."""
+        """From 0 (sure) to 1 (a toss-up), at the resolution of `probabilities`."""
         likeliest = self.probabilities.max(-3).astype(np.float32)
         likeliest = np.maximum(likeliest, 1 - self.probabilities.sum(-3))
         return (2 * (1 - likeliest)).clip(0, 1)
