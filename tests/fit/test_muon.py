@@ -42,3 +42,15 @@ def test_it_learns_and_resumes_exactly():
     assert last < first / 2 and "momentum/body.0.weight" in one.tensors()
     other.restore({name: tensor.clone() for name, tensor in one.tensors().items()})
     assert losses(one) == losses(other) and same_tensors(one.tensors(), other.tensors())
+
+
+@pytest.mark.parametrize("before", [True, False])
+def test_a_run_can_resume_with_the_other_optimiser(before):
+    recipes = (load_recipe("general", [f"optimiser.muon={muon}"]) for muon in (before, not before))
+    one, other = (Learner(ToyNetwork(None, 1), each, Team(torch.device("cpu"))) for each in recipes)
+    images, targets = torch.randn(2, 3, 16, 16), torch.ones(2, 1, 16, 16)
+    one.step(images, targets, None, 0.01, 0)
+    other.restore(one.tensors())
+    other.step(images, targets, None, 0.01, 1)
+    saved = other.tensors()
+    assert ("exp_avg/body.0.weight" in saved) == before != ("momentum/body.0.weight" in saved)

@@ -96,14 +96,15 @@ class Learner:
         self.network.load_state_dict(weights)
         for name, parameter in self.network.named_parameters():
             # The fused optimiser needs each moment laid out in memory as its parameter is.
-            self._optimiser.state_of(parameter).update(
+            self._optimiser.restore(
+                parameter,
                 {
                     key: named[name].to(parameter.device, copy=True)
                     if key == "step"
                     else torch.empty_like(parameter).copy_(named[name])
                     for key, named in sections.items()
                     if name in named
-                }
+                },
             )
 
 

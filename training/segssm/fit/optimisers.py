@@ -35,5 +35,10 @@ class Optimisers:
         self._muon.step(rate)
 
     def state_of(self, parameter: Tensor) -> dict[str, Tensor]:
-        """The live state, which a checkpoint saves and restores."""
+        """The live state, which a checkpoint saves."""
         return self._muon.state.get(parameter) or self._adamw.state[parameter]
+
+    def restore(self, parameter: Tensor, saved: dict[str, Tensor]) -> None:
+        """A parameter that changed optimiser when its run was resumed starts afresh."""
+        if ("momentum" in saved) == (parameter in self._muon.state):
+            self.state_of(parameter).update(saved)
