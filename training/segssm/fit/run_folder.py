@@ -11,7 +11,7 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from segssm.errors import InputError
-from segssm.io.atomic import atomic_write
+from segssm.io.atomic import atomic_write, patiently
 from segssm.schema import Schema
 
 Record = dict[str, Any]
@@ -88,7 +88,7 @@ class RunFolder:
         alive = self.is_alive()
         if not self.status.exists():
             return None
-        status = Status.model_validate_json(self.status.read_bytes())
+        status = Status.model_validate_json(patiently(self.status.read_bytes))
         if status.state in ("preparing", "training") and not alive and not self.is_alive():
             return status.model_copy(update={"state": "stopped", "seconds_left": None})
         return status
@@ -96,7 +96,7 @@ class RunFolder:
     def read_metrics(self) -> list[Record]:
         if not self.metrics.exists():
             return []
-        return [json.loads(line) for line in self.metrics.read_bytes().splitlines()]
+        return [json.loads(line) for line in patiently(self.metrics.read_bytes).splitlines()]
 
     def write_status(self, status: Status) -> None:
         stamped = status.model_copy(update={"pid": os.getpid(), "updated": time.time()})

@@ -3,9 +3,12 @@
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _PAUSES = (0.01, 0.05, 0.2, 0.5, 1)
 
@@ -24,7 +27,7 @@ def atomic_write(path: str | Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
-        _replace(temporary, path)
+        patiently(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
     # Windows and some network drives cannot sync a folder.
@@ -36,11 +39,10 @@ def atomic_write(path: str | Path) -> Iterator[Path]:
             os.close(folder)
 
 
-def _replace(temporary: Path, path: Path) -> None:
-    # Windows refuses while anyone has either file open, as a virus scanner does for a moment.
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that anyone has open, and to open one being replaced."""
     for pause in _PAUSES:
         with suppress(PermissionError):
-            temporary.replace(path)
-            return
+            return action()
         time.sleep(pause)
-    temporary.replace(path)
+    return action()
