@@ -28,9 +28,8 @@ def draw_view(settings: Geometry, target: np.ndarray, rng: np.random.Generator) 
         sides = np.array(target.shape[::-1])
         turn = _rotation(round(rng.uniform(*settings.degrees)))
         linear = linear @ (turn * sides / sides[:, None])
-    if rng.random() < settings.crop and (box := bounding_box(target > 0)) is not None:
-        edges = np.array([[axis.start, axis.stop] for axis in box[::-1]])
-        edges = 2 * edges / np.array(target.shape[::-1])[:, None] - 1
+    if rng.random() < settings.crop:
+        edges = _edges(target, rng)
         half = np.diff(edges)[:, 0] / 2
         reach = np.clip(
             half.max() * rng.uniform(*settings.crop_context), 1 / _MOST_MAGNIFICATION, 1
@@ -73,6 +72,15 @@ def pixel_centres(shape: tuple[int, ...], device: torch.device) -> tuple[Tensor,
     """x as (1, W) and y as (H, 1), on a picture that runs from −1 to 1."""
     y, x = ((2 * torch.arange(n, device=device) + 1) / n - 1 for n in shape[-2:])
     return x[None], y[:, None]
+
+
+def _edges(target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Left and right, then top and bottom, from −1 to 1."""
+    if (box := bounding_box(target > 0)) is None:
+        # A closer look must also learn to reject a false find.
+        return rng.uniform(-0.5, 0.5, (2, 1)) + np.array([-0.15, 0.15])
+    edges = np.array([[axis.start, axis.stop] for axis in box[::-1]])
+    return 2 * edges / np.array(target.shape[::-1])[:, None] - 1
 
 
 def _stretch(settings: Geometry, rng: np.random.Generator) -> np.ndarray:

@@ -2,7 +2,7 @@
 extends: general
 data: {empty_slices: 0.35}
 augmentation:
-  geometry: {degrees: [-15, 15], zoom: 0.8, scale: [0.75, 1.4], aspect: 1.15, shift: 0.08}
+  geometry: {degrees: [-15, 15], zoom: 0.8, scale: [0.75, 1.4], aspect: 1.15, shift: 0.08, crop: 0.3, crop_context: [1.3, 3.5]}
   appearance:
     brightness: 0.15
     contrast: 0.2
