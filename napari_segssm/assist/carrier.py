@@ -31,7 +31,7 @@ def carry_from(session: Session, start: int, label: int) -> None:
 
     def sheet_at(index: int) -> Sheet:
         sheet = sheet_of(document, index, label, Picture(document.image.pixels[index], window))
-        read[index] = crc32(sheet.mask)
+        read[index] = crc32(sheet.mask.data)
         return sheet
 
     def work(task: Task) -> dict[int, np.ndarray]:

@@ -14,7 +14,7 @@ from segssm.inference.assist import weights
 DOWNLOADING = "Downloading the assist model, in MB:"
 _QUESTION = f"""The assist tool needs one more model: Meta's SAM 2.1 (Apache 2.0 licence).
 
-It is downloaded once, {weights.MEGABYTES} MB from huggingface.co, and then runs on this computer. \
+It is downloaded once, {weights.MEGABYTES} MB from Hugging Face, and then runs on this computer. \
 Your images are not sent anywhere.
 
 Without internet, copy {" and ".join(weights.FILES)} from {weights.REPOSITORY} into a folder, and \

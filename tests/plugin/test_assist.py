@@ -160,6 +160,36 @@ def test_a_box_draws_the_chosen_class_round_hand_edits(assisted):
     assert user.view.label == 2 and not markers(user)
 
 
+@pytest.mark.parametrize("reopened", [False, True])
+def test_a_click_leaves_what_was_painted_by_hand(user, sam, photos, reopened):
+    user.open(study := make_study(photos))
+    user.stroke((50, 62), (50, 76))
+    painted = user.mask == 1
+    if reopened:
+        user.reset()
+        user.open(study)
+    user.key("W")
+    tap(user, (50, 45))
+    settle(user)
+    assert dice(user.mask, ONE | painted) > 0.95
+    tap(user, (50, 40), Qt.MouseButton.RightButton)
+    user.stroke((24, 19), (50, 50), (76, 71))
+    settle(user)
+    assert user.mask[painted].all() and (painted & ~ONE).any()
+
+
+def test_a_rough_answer_and_its_refinement_are_one_undo_step(user, sam, tmp_path):
+    target = disc((900, 1200), 600, 300, 20)
+    PIL.Image.fromarray(blots(target)).save(tmp_path / "mole.png")
+    user.open(tmp_path / "mole.png")
+    user.key("W")
+    tap(user, (600, 300))
+    settle(user)
+    assert len(sam.seen) == 2 and dice(user.mask, target) > 0.97
+    user.key("Ctrl+Z")
+    assert not user.mask.any() and not user.document.can_undo
+
+
 def test_space_moves_the_image_and_the_markers_with_it(assisted):
     user = assisted
     tap(user, (50, 45))

@@ -45,7 +45,7 @@ def gather(scene: Scene, click: Click) -> Evidence:
     # People aim at the middle of a mistake, so this is about half of its width.
     reach = min(abs(float(inside[click[:2]])) + 0.5, size if region.any() else size / 2)
     away = distances_from(click, mask.shape)
-    setting = [
+    setting: list[Any] = [
         sign,
         1 / (1 + len(earlier)),
         scene.belief is not None,

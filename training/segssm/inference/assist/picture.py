@@ -105,7 +105,7 @@ class View:
         )
 
     def enlarge(self, values: np.ndarray, target: Box) -> np.ndarray:
-        """A map on the grid, at the pixels of the plane in `target`. Booleans and bytes stay such."""
+        """A map on the grid, at the pixels of the plane in `target`. Bytes stay bytes."""
         corners = np.reshape(target, (2, 2)) - self.box[:2]
         return resize(values, target.shape, (corners * self.grid / self.box.shape).ravel())
 

@@ -53,4 +53,4 @@ def deepest(region: np.ndarray) -> Click:
 
 def overlap(one: np.ndarray, other: np.ndarray) -> float:
     """Intersection over union; 0 if both are empty."""
-    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
+    return int(np.count_nonzero(one & other)) / max(int(np.count_nonzero(one | other)), 1)
