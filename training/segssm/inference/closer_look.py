@@ -10,7 +10,7 @@ from segssm.inference.card import ModelCard
 from segssm.inference.cleanup import bounding_box
 
 # The crop's size against the find's, within the range that training's crops cover.
-CONTEXT = 1.6
+CONTEXT = 1.5
 # The first look keeps a say, since only it saw the surroundings.
 SECOND_WEIGHT = 0.7
 
