@@ -101,11 +101,10 @@ def test_a_model_scores_as_its_saved_predictions_do(data, flips):
     assert found["mean"] == pytest.approx(summary(data)["mean"])
 
 
-@pytest.mark.parametrize("zoom", [1, 3])
-def test_at_the_networks_own_size_the_two_pools_agree(tmp_path, zoom):
+def test_at_the_networks_own_size_the_two_pools_agree(tmp_path):
     save_photo(tmp_path / "images/a.png", shape=(64, 64))
     save_labels(tmp_path / "masks/a.png", box(40, shape=(64, 64)))
-    found = evaluate(read_dataset(tmp_path), ModelPredictions(tiny_model(zoom=zoom))).summary()
+    found = evaluate(read_dataset(tmp_path), ModelPredictions(tiny_model())).summary()
     assert found["pooled_at_network_size"] == found["pooled"]
 
 

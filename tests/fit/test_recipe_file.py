@@ -6,6 +6,7 @@ import pytest
 from segssm.errors import InputError
 from segssm.fit.recipe_file import load_recipe, recipe_names, recipe_text
 from segssm.inference.card import ModelCard
+from segssm.inference.model_file import read_card
 
 
 @pytest.mark.parametrize("name", recipe_names())
@@ -109,3 +110,9 @@ def test_a_parent_fixes_the_network_and_scaling_and_suggests_the_rest():
     other = load_recipe("s5utis-tongue", parent=parent)
     assert (other.network.name, other.preprocessing.scaling) == ("hvmunet", "stretch")
     assert other.preprocessing.size == (256, 256)
+
+
+def test_a_closer_look_is_inherited_only_by_recipes_that_crop():
+    parent = read_card("colonoscopy")
+    assert load_recipe("finetune", parent=parent).preprocessing.zoom == 2
+    assert load_recipe("general", parent=parent).preprocessing.zoom == 1

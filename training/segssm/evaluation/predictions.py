@@ -72,11 +72,9 @@ class ModelPredictions:
         planes = [each.planes for each in batch if each.planes is not None]
         found = self.model.predict_planes(np.concatenate(planes), flips=self.flips)
         shares = np.split(found, np.cumsum([len(each) for each in planes])[:-1])
-        zoom = self.model.card.preprocessing.zoom
         for sample, share in zip(batch, shares, strict=True):
             draft = self.model.draft_from(share, sample.image.shape, sample.case.slices)
-            sides = (side // zoom for side in draft.probabilities.shape[-2:])
-            small = replace(draft, shape=(*draft.shape[:-2], *sides))
+            small = replace(draft, shape=(*draft.shape[:-2], *draft.probabilities.shape[-2:]))
             sample.predicted, sample.predicted_at_network_size = draft.mask, small.mask
             yield sample
 

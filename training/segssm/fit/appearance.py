@@ -57,7 +57,7 @@ def change_appearance(
     if choice := choose(settings.noise, _draw_noise):
         chosen, levels = choice
         # The same in every channel, so that a scan stays grey.
-        pictures[chosen] += torch.randn_like(masks[chosen]) * levels
+        pictures[chosen] += torch.randn_like(masks[chosen, :1]) * levels
     pictures.clamp_(0, 255)
 
 

@@ -32,7 +32,7 @@ def with_backdrop(pictures: Tensor, masks: Tensor, numbers: Tensor) -> Tensor:
         left, top, a, b, c, d, blur, colour = shape.split([1] * 7 + [3], 1)
         distance = torch.hypot(a * (x - left) + b * (y - top), c * (x - left) + d * (y - top))
         clutter.lerp_(colour, _inside(distance, blur))
-    target = masks > 0
+    target = masks.amax(1, keepdim=True) > 0
     weights = target / target.sum((2, 3), keepdim=True).clamp(min=1)
     distance = torch.hypot(_deviations(x, weights), _deviations(y, weights)) / reach
     kept = _inside(distance, softness) * (pictures.amax(1, keepdim=True) > 0)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from segssm.fit.appearance import change_appearance
@@ -47,8 +46,8 @@ class Batches:
 
     def plain(self, indices: np.ndarray) -> tuple[Tensor, Tensor]:
         pictures, masks = self._upload(self._store.read(indices))
-        pictures, masks = self._shrink(pictures, masks)
-        return normalise(pictures, self._recipe.preprocessing), self._targets(masks)
+        pictures, targets = self._shrink(pictures, masks)
+        return normalise(pictures, self._recipe.preprocessing), targets
 
     def augmented(self, indices: np.ndarray, epoch: int, place: int) -> tuple[Tensor, Tensor]:
         """`place` is that of the first sample within the epoch."""
@@ -68,11 +67,11 @@ class Batches:
         # Twice the network's size is enough to keep a shrunken view from shimmering.
         size = tuple(min(recipe.preprocessing.zoom, 2) * side for side in recipe.preprocessing.size)
         warped = warp(pictures, masks, np.stack(views), geometry, soft=self._soft, size=size)
-        pictures, masks = self._shrink(*warped)
+        pictures, targets = self._shrink(*warped)
         if not scale_first:
-            change_appearance(pictures, masks, appearance, rngs)
+            change_appearance(pictures, targets, appearance, rngs)
             pictures = normalise(pictures, recipe.preprocessing)
-        return pictures, self._targets(masks)
+        return pictures, targets
 
     def _upload(self, samples: np.ndarray) -> tuple[Tensor, Tensor]:
         batch = torch.from_numpy(samples)
@@ -82,10 +81,7 @@ class Batches:
         return batch[:, PICTURE].float(), batch[:, COVERAGE if self._soft else LABEL, None].float()
 
     def _shrink(self, pictures: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """Pictures and targets at the network's size."""
         size = self._recipe.preprocessing.size
-        if self._soft:
-            return rescale(pictures, size), rescale(masks, size)
-        return rescale(pictures, size), F.interpolate(masks, size, mode="nearest-exact")
-
-    def _targets(self, masks: Tensor) -> Tensor:
-        return masks / 255 if self._soft else (masks == self._labels).float()
+        targets = masks / 255 if self._soft else (masks == self._labels).float()
+        return rescale(pictures, size), rescale(targets, size)

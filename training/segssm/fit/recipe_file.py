@@ -37,10 +37,15 @@ def load_recipe(
     for override in overrides:
         settings = _merge(settings, _parse_override(override))
     try:
-        return Recipe.model_validate(settings)
+        loaded = Recipe.model_validate(settings)
     except ValidationError as error:
         problems = "; ".join(_describe(problem) for problem in error.errors())
         raise InputError(f"recipe {recipe}: {problems}") from None
+    if parent and not loaded.augmentation.geometry.crop:
+        # Without crops, the parent's closer look would never learn the new data.
+        once = loaded.preprocessing.model_copy(update={"zoom": 1})
+        return loaded.model_copy(update={"preprocessing": once})
+    return loaded
 
 
 def recipe_text(recipe: Recipe) -> str:
