@@ -55,7 +55,7 @@ def lessons(sam, image, truth, draft, weigh, least, most, random):
 
 def noting(seen, weigh, scene, click):
     seen.append(gather(scene, click))
-    return weigh(seen[-1])
+    return weigh(seen[-1]).reshape(scene.mask.shape)
 
 
 def lesson(evidence, mask, truth, include, random):

@@ -50,13 +50,14 @@ def test_missing_weights_are_never_made_up(folder, tmp_path):
 
 def test_a_download_reports_its_progress_and_its_failure(monkeypatch):
     def breaking_off(*_, tqdm_class, **__):
-        with tqdm_class(total=156e6, disable=True) as meter:
-            meter.update(10e6)
-            meter.update(20e6)
+        network, disk = (tqdm_class(total=156e6, disable=True) for _ in range(2))
+        network.update(10e6)
+        disk.update(5e6)
+        network.update(20e6)
         raise ConnectionError("Connection reset\nby peer")
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", breaking_off)
     told = []
     with pytest.raises(InputError, match=r"could not be downloaded.*\(Connection reset\)"):
         weights.download(lambda done, total: told.append(done))
-    assert told == [10, 30]
+    assert told == [10, 10, 30]

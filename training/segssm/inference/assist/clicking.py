@@ -27,7 +27,11 @@ def _odds(scene: Scene, click: Click) -> np.ndarray:
     answers, traits, clues = gather(scene, click)
     # In strips, the products are too small to wake BLAS's threads, which would then spin on.
     answers, clues = (each.reshape(len(each), -1, GRID).swapaxes(0, 1) for each in (answers, clues))
-    return judge(Evidence(answers, traits, clues))
+    odds = judge(Evidence(answers, traits, clues)).reshape(scene.mask.shape)
+    # Beyond the mistake that was clicked, a toss-up must not undo what the user has let stand.
+    reach = abs(scene.inside[click[:2]]) + 0.5
+    beyond = (distances_from(click, odds.shape) / reach - 0.7).clip(0, 1)
+    return odds - beyond * (2 if scene.clicks else 1)
 
 
 def after_click(
@@ -35,7 +39,7 @@ def after_click(
 ) -> Change:
     shape, sign = scene.mask.shape, 1 if click.include else -1
     already = scene.mask == click.include
-    odds = weigh(scene, click).reshape(shape)
+    odds = weigh(scene, click)
     odds = ndimage.gaussian_filter(np.where(already, np.maximum(odds, 1), odds), 1)
     opposed = np.zeros(shape, bool)
     for each in scene.clicks:

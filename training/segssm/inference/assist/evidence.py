@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from segssm.inference.assist.prompts import Box, Click
-from segssm.inference.assist.regions import depth, distances_from, nearest_piece
+from segssm.inference.assist.regions import distances_from, nearest_piece
 from segssm.inference.assist.scene import Scene
 
 
@@ -37,7 +37,7 @@ def gather(scene: Scene, click: Click) -> Evidence:
     mask, sign = scene.mask, 1 if click.include else -1
     region = subject(mask, click)
     earlier = [each for each in scene.clicks if not each.include or region[each[:2]]]
-    inside = depth(mask)
+    inside = scene.inside
     answers, scores = _ask(scene, click, earlier, region, inside)
 
     area = np.count_nonzero(region) or np.median((answers > 0).sum((1, 2)))

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from segssm.inference.assist.picture import View, resize
 from segssm.inference.assist.prompts import Box, Click, Question, Segmenter
+from segssm.inference.assist.regions import depth
 
 
 class Change(NamedTuple):
@@ -26,6 +28,11 @@ class Scene:
     belief: np.ndarray | None = None
     # Earlier clicks that the mask still honours.
     clicks: Sequence[Click] = ()
+
+    @cached_property
+    def inside(self) -> np.ndarray:
+        """How deep in the mask each pixel is; negative outside it."""
+        return depth(self.mask)
 
     def ask(
         self, clicks: Sequence[Click] = (), box: Box | None = None, hint: np.ndarray | None = None

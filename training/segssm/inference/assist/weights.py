@@ -1,5 +1,7 @@
 """Where SAM's files are, and fetching them. Needs no torch."""
 
+import threading
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,12 +27,15 @@ def download(progress: Callable[[int, int], None] = lambda done, total: None) ->
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils import tqdm
 
-    class Meter(tqdm):
-        received = 0
+    # The client may run several meters, for the network and the disk, and from its own threads.
+    received: Counter[int] = Counter()
+    one_report = threading.Lock()
 
+    class Meter(tqdm):
         def update(self, n: Any = 1) -> None:
-            self.received += n
-            progress(min(int(self.received / 1e6), MEGABYTES), MEGABYTES)
+            with one_report:
+                received[id(self)] += n
+                progress(min(int(max(received.values()) / 1e6), MEGABYTES), MEGABYTES)
 
     try:
         for name in FILES:
