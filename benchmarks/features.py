@@ -92,22 +92,22 @@ def many_photos(name, folder, count):
         bare = timed(
             f"The bare network, batch {len(batch)}", lambda: model.network(batch).cpu(), 15
         )
+    looks = []
+    model.network.register_forward_hook(lambda _, inputs, __: looks.append(len(inputs[0])))
+    some = sorted(images.iterdir())[:50]
+    list(model.predict_many(map(segssm.read_image, some)))
+    bare *= sum(looks) / len(some) / len(batch)
     whole = timed(
         f"predict, {count} photos of 640×480",
         command("predict", images, "--model", name, "--out", masks),
     )
-    print(f"  {bare / len(batch) * count / whole:.0%} of the bare rate, start-up included")
+    print(f"  {bare * count / whole:.0%} of the bare rate for as many looks, start-up included")
     timed(f"evaluate, {count} masks", command("evaluate", images.parent, "--predictions", masks))
 
 
-def one_scan(name, folder):
-    """Any weights cost the same, so a model for photos is given a window."""
-    model, file = segssm.load_model(name), folder / "ct.safetensors"
-    preprocessing = model.card.preprocessing.model_copy(update={"window": (-160, 240)})
-    model.card = model.card.model_copy(update={"preprocessing": preprocessing})
-    model.save(file)
+def one_scan(folder):
     save_scan(folder / "ct.nii.gz")
-    arguments = "predict", folder / "ct.nii.gz", "--model", file, "--out", folder / "scan"
+    arguments = "predict", folder / "ct.nii.gz", "--model", "ct-spleen", "--out", folder / "scan"
     timed("predict, CT of 512×512×300", command(*arguments))
 
 
@@ -120,7 +120,7 @@ def main():
         start_up()
         one_photo(options.model, Path(temporary))
         many_photos(options.model, Path(temporary), options.images)
-        one_scan(options.model, Path(temporary))
+        one_scan(Path(temporary))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Cases decoded once, at the network's size, and kept on disk. Needs no torch."""
+"""Cases decoded once, at the size that the model keeps, and kept on disk. Needs no torch."""
 
 import hashlib
 import tempfile
