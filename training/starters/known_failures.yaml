@@ -1,4 +1,4 @@
-# For the starters' cards, from their worst validation cases.
+# For the starters' cards: what their worst validation cases show, and what their data lack.
 colonoscopy:
   - Small or flat polyps, which it misses, above all where a frame has several.
   - Folds and bulges of normal mucosa, which it can take for a polyp.
@@ -16,3 +16,8 @@ dermoscopy:
   - Ink marks, nails and clothing, which it can take for the lesion.
   - It draws one lesion per image, and never saw an image without one.
   - It was tested on ISIC images alone, and not by skin tone or device.
+ct-spleen:
+  - It learnt from 3 scans and 142 single slices of one collection, all with contrast.
+  - It takes each slice alone, so the spleen's top and bottom are the least sure.
+  - It keeps one piece, and so leaves out an accessory spleen.
+  - It never saw a patient without a spleen, or the head, neck or legs, and may outline something else.

@@ -77,7 +77,7 @@ class ModelCard(Schema):
             lines.append(f"Started from: {self.parent}")
         sections = {
             "Trained on": [
-                ". ".join(part for part in (each.name, each.credit, each.terms) if part)
+                ". ".join(part.rstrip(".") for part in (each.name, each.credit, each.terms) if part)
                 for each in self.data
             ],
             "Scores": [f"{name}: {value:.3f}" for name, value in self.scores.items()],
