@@ -3,8 +3,9 @@
 from weakref import WeakKeyDictionary
 
 from napari_segssm.state.document import Document, planes
-from segssm.inference.assist.picture import SOFT_TISSUE, Picture
+from segssm.inference.assist.picture import Picture
 from segssm.inference.assist.sheet import Sheet
+from segssm.io.reading import SOFT_TISSUE_WINDOW
 
 _KEPT_SLICES = 16
 
@@ -12,7 +13,7 @@ _KEPT_SLICES = 16
 class Sheets:
     def __init__(self) -> None:
         # The Hounsfield units on show, so that SAM sees what the user does.
-        self.window = SOFT_TISSUE
+        self.window: tuple[float, float] = SOFT_TISSUE_WINDOW
         # The version and the class for which each picture's likely views were embedded.
         self.prepared: WeakKeyDictionary[Picture, tuple[int, int]] = WeakKeyDictionary()
         self._pictures: WeakKeyDictionary[Document, dict[int, Picture]] = WeakKeyDictionary()

@@ -9,9 +9,8 @@ import PIL.ImageFilter
 
 from segssm.inference.assist.prompts import SIDE, Box, Click
 from segssm.inference.preprocessing import Preprocessing, resize_plane
+from segssm.io.reading import SOFT_TISSUE_WINDOW
 
-# Hounsfield units shown as black and white.
-SOFT_TISSUE = (-160.0, 240.0)
 # Corrections are worked out on a grid with this longest side, whatever the photo's size.
 GRID = 256
 _SMALLEST_CROP = 256
@@ -21,7 +20,7 @@ _KEPT_VIEWS = 6
 
 
 class Picture:
-    def __init__(self, plane: np.ndarray, window: tuple[float, float] = SOFT_TISSUE) -> None:
+    def __init__(self, plane: np.ndarray, window: tuple[float, float] = SOFT_TISSUE_WINDOW) -> None:
         self.plane = plane
         self.window = window
         self.whole = View(plane, window, Box(0, 0, *plane.shape[:2]))

@@ -9,11 +9,12 @@ import numpy as np
 from segssm.errors import InputError
 from segssm.inference.assist import weights
 from segssm.inference.assist.carrying import carry
-from segssm.inference.assist.picture import SOFT_TISSUE, Picture
+from segssm.inference.assist.picture import Picture
 from segssm.inference.assist.prompts import Box, Click, Progress, Segmenter
 from segssm.inference.assist.sheet import Sheet
 from segssm.inference.draft import Draft
 from segssm.io.image import Image
+from segssm.io.reading import SOFT_TISSUE_WINDOW
 
 
 class Assist:
@@ -34,7 +35,7 @@ class Assist:
         *,
         mask: np.ndarray | None = None,
         label: int | None = None,
-        window: tuple[float, float] = SOFT_TISSUE,
+        window: tuple[float, float] = SOFT_TISSUE_WINDOW,
     ) -> "AssistSession":
         """Begin to correct `draft`, or to outline `image` from nothing.
 
