@@ -83,10 +83,10 @@ def test_a_recorded_split_and_a_chosen_label(data):
 
 @pytest.mark.parametrize(
     "options",
-    [["--flips"], ["--label", "x"], ["--label", "5"], ["--split", "test"], ["--report", "r.png"]],
+    ["--flips", "--pool-at 256", "--label x", "--label 5", "--split test", "--report r.png"],
 )
 def test_bad_options_are_refused(data, options):
-    assert isinstance(run(data, *options).exception, InputError)
+    assert isinstance(run(data, *options.split()).exception, InputError)
 
 
 @pytest.mark.parametrize("flips", [False, True])
@@ -106,6 +106,15 @@ def test_at_the_networks_own_size_the_two_pools_agree(tmp_path):
     save_labels(tmp_path / "masks/a.png", box(40, shape=(64, 64)))
     found = evaluate(read_dataset(tmp_path), ModelPredictions(tiny_model())).summary()
     assert found["pooled_at_network_size"] == found["pooled"]
+
+
+def test_pooling_at_the_images_own_side_gives_the_plain_pool(tmp_path):
+    save_photo(tmp_path / "data/images/a.png", shape=(150, 150))
+    save_labels(tmp_path / "data/masks/a.png", box(41, shape=(150, 150)))
+    tiny_model().save(tmp_path / "m.safetensors")
+    options = tmp_path / "data", "--model", tmp_path / "m.safetensors"
+    usual, chosen = summary(*options), summary(*options, "--pool-at", 150)
+    assert chosen["pooled_at_network_size"] == usual["pooled"] != usual["pooled_at_network_size"]
 
 
 def test_cases_in_the_lineage_are_pointed_out(data):

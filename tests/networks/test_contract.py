@@ -23,7 +23,7 @@ VARIANTS = [
     {"name": "s5utis", "s4": False, "decoder": "ham"},
     {"name": "s5utis", "s4_mix": False, "s4_resolution": [64, 64], "s4_bandlimit": 0.2},
     {"name": "unet"},
-    {"name": "unet", "s4": True},
+    {"name": "unet", "s4": True, "width": 16},
 ]
 OUTPUTS = 3
 

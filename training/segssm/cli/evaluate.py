@@ -33,6 +33,10 @@ def evaluate(
         ),
     ] = None,
     flips: Annotated[bool, typer.Option("--flips", help="Average over mirror images.")] = False,
+    pool_at: Annotated[
+        int | None,
+        typer.Option(min=32, max=2048, help="Pool at this side, in place of the network's size."),
+    ] = None,
     tolerance: Annotated[
         float, typer.Option(min=0, help="For surface Dice: mm in scans, pixels in photos.")
     ] = 2.0,
@@ -55,6 +59,8 @@ def evaluate(
         raise InputError("Give either --model or --predictions")
     if flips and model is None:
         raise InputError("--flips needs --model: saved predictions cannot be made again")
+    if pool_at and model is None:
+        raise InputError("--pool-at needs --model: saved predictions are pooled at their own size")
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise InputError(f"{report}: the report must be a file whose name ends in .html")
     if report and report.exists() and not overwrite:
@@ -68,7 +74,7 @@ def evaluate(
         from segssm.inference.model import load_model
 
         source = ModelPredictions(
-            load_model(str(model), device=device, backend=backend), flips=flips
+            load_model(str(model), device=device, backend=backend), flips=flips, pool_at=pool_at
         )
     gallery = Gallery()
     with showing_progress("Scoring") as progress:

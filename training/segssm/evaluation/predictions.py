@@ -39,9 +39,10 @@ class Sample:
 
 
 class ModelPredictions:
-    def __init__(self, model: Model, *, flips: bool = False) -> None:
+    def __init__(self, model: Model, *, flips: bool = False, pool_at: int | None = None) -> None:
         self.model = model
         self.flips = flips
+        self.pool_at = pool_at
         self.name = model.card.name
         self._seen = {*model.card.lineage.images, *model.card.lineage.groups}
 
@@ -74,7 +75,8 @@ class ModelPredictions:
         shares = np.split(found, np.cumsum([len(each) for each in planes])[:-1])
         for sample, share in zip(batch, shares, strict=True):
             draft = self.model.draft_from(share, sample.image.shape, sample.case.slices)
-            small = replace(draft, shape=(*draft.shape[:-2], *draft.probabilities.shape[-2:]))
+            grid = (self.pool_at,) * 2 if self.pool_at else draft.probabilities.shape[-2:]
+            small = replace(draft, shape=(*draft.shape[:-2], *grid))
             sample.predicted, sample.predicted_at_network_size = draft.mask, small.mask
             yield sample
 

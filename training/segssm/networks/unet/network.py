@@ -1,5 +1,7 @@
 """The classic U-Net with batch norm, optionally with S4-2D in its encoder."""
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,7 +11,7 @@ from segssm.networks.s5utis.block import LAYER_SCALE
 from segssm.networks.s5utis.s4_2d import S4Layers, s4_dynamics
 from segssm.networks.unet.settings import UNetSettings
 
-WIDTHS = (64, 128, 256, 512, 1024)
+LEVELS = 5
 # Strides 4, 8 and 16, where S5Utis has S4-2D too.
 S4_LEVELS = (2, 3, 4)
 
@@ -38,16 +40,17 @@ class S4Residual(nn.Module):
 class UNet(SegmentationNetwork):
     def __init__(self, settings: UNetSettings, outputs: int) -> None:
         super().__init__()
+        widths = [settings.width << level for level in range(LEVELS)]
         self.encoder = nn.ModuleList()
-        for level, (inputs, width) in enumerate(zip((3, *WIDTHS[:-1]), WIDTHS, strict=True)):
+        for level, (inputs, width) in enumerate(pairwise([3, *widths])):
             layers = _double_convolution(inputs, width)
             if settings.s4 and level in S4_LEVELS:
                 layers.append(S4Residual(width))
             self.encoder.append(layers)
-        rising = WIDTHS[-2::-1]
+        rising = widths[-2::-1]
         self.ups = nn.ModuleList(nn.ConvTranspose2d(2 * w, w, 2, stride=2) for w in rising)
         self.decoder = nn.ModuleList(_double_convolution(2 * w, w) for w in rising)
-        self.head = nn.Conv2d(WIDTHS[0], outputs, 1)
+        self.head = nn.Conv2d(widths[0], outputs, 1)
 
     def forward(self, images: Tensor) -> Tensor:
         x = images.contiguous(memory_format=torch.channels_last)
