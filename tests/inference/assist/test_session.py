@@ -45,6 +45,13 @@ def test_a_click_trims_a_leak():
     assert dice(start(PHOTO, draft).click(112, 92, include=False), ONE) > 0.95
 
 
+def test_a_click_on_a_sliver_at_the_outline_leaves_no_bump():
+    target = disc((256, 256), 128, 128, 60)
+    sliver = target & (np.arange(256) == 187)
+    mask = start(Image(blots(target)), draft_of(target & ~sliver)).click(128, 187)
+    assert mask[128, 187] and not mask[:, 188:].any()
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (3, 400), (150, 200), (900, 1300)])
 def test_whatever_sam_says_every_click_is_honoured_and_goes_one_way(shape):
     random, clicks = np.random.default_rng(0), {}

@@ -12,7 +12,7 @@ from segssm.inference.assist.prompts import Click
 from segssm.inference.assist.regions import distances_from, piece_at
 from segssm.inference.assist.scene import Change, Scene
 
-# On the grid, a click always decides the pixels this near to it.
+# On the grid, a click decides the pixels this near to it, if the outline is no nearer.
 _RADIUS = 2.5
 # Leftovers smaller than this share of the change go with it, and need no click of their own.
 _CRUMB = 0.1
@@ -28,10 +28,20 @@ def _odds(scene: Scene, click: Click) -> np.ndarray:
     # In strips, the products are too small to wake BLAS's threads, which would then spin on.
     answers, clues = (each.reshape(len(each), -1, GRID).swapaxes(0, 1) for each in (answers, clues))
     odds = judge(Evidence(answers, traits, clues)).reshape(scene.mask.shape)
-    # Beyond the mistake that was clicked, a toss-up must not undo what the user has let stand.
-    reach = abs(scene.inside[click[:2]]) + 0.5
-    beyond = (distances_from(click, odds.shape) / reach - 0.7).clip(0, 1)
-    return odds - beyond * (2 if scene.clicks else 1)
+    return odds - _caution(scene, click)
+
+
+def _caution(scene: Scene, click: Click) -> np.ndarray:
+    """Log odds against undoing what the user has let stand, beyond the clicked mistake."""
+    reach = scene.reach(click)
+    away = distances_from(click, scene.mask.shape) / reach
+    caution = (away - 0.7).clip(0, 1)
+    if scene.clicks:
+        # People mend the worst first. So the later a click, the less is wrong far from it,
+        # and no mistake that is left is much thicker than this one.
+        caution += 0.02 * len(scene.clicks) * (away - 1).clip(min=0)
+        caution += 3 * (np.abs(scene.inside) / reach - 1.5).clip(min=0)
+    return caution
 
 
 def after_click(
@@ -41,12 +51,12 @@ def after_click(
     already = scene.mask == click.include
     odds = weigh(scene, click)
     odds = ndimage.gaussian_filter(np.where(already, np.maximum(odds, 1), odds), 1)
-    opposed = np.zeros(shape, bool)
+    opposed, radius = np.zeros(shape, bool), min(_RADIUS, scene.reach(click))
     for each in scene.clicks:
         if each.include != click.include:
             opposed[each[:2]] = True
-            odds = np.minimum(odds, distances_from(each, shape) - _RADIUS)
-    odds = np.maximum(odds, _RADIUS - distances_from(click, shape))
+            odds = np.minimum(odds, distances_from(each, shape) - radius)
+    odds = np.maximum(odds, radius - distances_from(click, shape))
 
     region = piece_at((sign * odds > 0) | scene.mask, click)
     where = region & (odds > 0) & ~already

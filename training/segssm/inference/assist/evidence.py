@@ -42,8 +42,7 @@ def gather(scene: Scene, click: Click) -> Evidence:
 
     area = np.count_nonzero(region) or np.median((answers > 0).sum((1, 2)))
     size = max(float(area) ** 0.5, 8.0)
-    # People aim at the middle of a mistake, so this is about half of its width.
-    reach = min(abs(float(inside[click[:2]])) + 0.5, size if region.any() else size / 2)
+    reach = min(scene.reach(click), size if region.any() else size / 2)
     away = distances_from(click, mask.shape)
     setting: list[Any] = [
         sign,

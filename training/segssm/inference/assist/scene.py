@@ -34,6 +34,10 @@ class Scene:
         """How deep in the mask each pixel is; negative outside it."""
         return depth(self.mask)
 
+    def reach(self, click: Click) -> float:
+        """People aim at the middle of a mistake, so this is about half of its width."""
+        return abs(float(self.inside[click[:2]])) + 0.5
+
     def ask(
         self, clicks: Sequence[Click] = (), box: Box | None = None, hint: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
