@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 IMAGES = {"dermoscopy": [50], "colonoscopy": [25, 25], "tongue": [10]}
 MOST_CLICKS = 20
 NATIVE_SIDE = 1024
+PHOTOS = {"1 megapixel": (864, 1152), "12 megapixels": (3000, 4000)}
+# A finger on a mouse button, and a tap whose press and release arrive together.
+HELD_MILLISECONDS = (80, 0)
 
 
 class SamAlone:
@@ -129,12 +133,12 @@ def latency(arguments, _):
         QTimer.singleShot(milliseconds, loop.quit)
         loop.exec()
 
-    def seconds_for(click):
+    def seconds_for(click, held):
         user.wait(lambda: user.session.is_saved and not user.session.assister.running)
         place = user.canvas.mapTo(user.window, user.on_canvas(click[:2]))
         button = Qt.MouseButton.LeftButton if click.include else Qt.MouseButton.RightButton
         QTest.mousePress(user.window.windowHandle(), button, PLAIN, place)
-        idle(80)  # As long as a finger holds the button down.
+        idle(held)
         frames.clear()
         version, began = user.document.version, time.perf_counter()
         QTest.mouseRelease(user.window.windowHandle(), button, PLAIN, place)
@@ -154,7 +158,8 @@ def latency(arguments, _):
         gc.freeze()  # As `segssm gui` does.
         user.canvas.frameSwapped.connect(on_frame)
         chosen = list(examples(arguments, "dermoscopy", "val", [4]))
-        for name, shape in {"1 megapixel": (864, 1152), "12 megapixels": (3000, 4000)}.items():
+        for (size, shape), held in product(PHOTOS.items(), HELD_MILLISECONDS):
+            name = f"{size}, held for {held} ms"
             (folder := Path(scratch, name)).mkdir()
             for number, (image, _, _) in enumerate(chosen):
                 PIL.Image.fromarray(image.pixels).resize(shape[::-1]).save(folder / f"{number}.jpg")
@@ -167,7 +172,7 @@ def latency(arguments, _):
                 for _ in range(5):
                     click = next_click(resize(user.mask > 0, truth.shape), truth)
                     row, column = (np.add(click[:2], 0.5) * shape / truth.shape).astype(int)
-                    seconds += seconds_for(click._replace(row=row, column=column))
+                    seconds += seconds_for(click._replace(row=row, column=column), held)
                 user.key("N")
             middle, worst = np.percentile(seconds, (50, 100)) * 1e3
             print(f"{name}, {len(seconds)} clicks: median {middle:.0f} ms, worst {worst:.0f} ms")

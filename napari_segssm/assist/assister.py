@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from napari_segssm.assist.head_start import HeadStart
 from napari_segssm.assist.remote import RemoteSam
 from napari_segssm.assist.sheets import Sheets, sheet_of
 from napari_segssm.state.document import Document, Mark, planes
@@ -66,6 +67,7 @@ class Assister:
         self.sheets = Sheets()
         self._session, self._services = session, session.services
         self._lane = Lane("assist", session.services.post)
+        self._head_start = HeadStart()
         # What the waiting clicks were made on.
         self._document: Document | None = None
         self._version = 0
@@ -91,6 +93,25 @@ class Assister:
         """Say which slice of a scan is about to be clicked on, if any, and for which class."""
         self._slice, self._label, self.sheets.window = index, label, window
         self.poke()
+
+    def expect(self, index: int, label: int, click: Click) -> None:
+        """The button is down. This changes nothing, but makes the `ask` that follows quicker."""
+        document = self._session.document
+        if not (document and self.folder) or self.waiting or self._session.is_drafting:
+            return
+        picture = self.sheets.picture(document, index)
+        if not picture.whole.embedded:
+            return
+        sam, situation = self.sam(lambda _: True), _situation(document, label, click)
+
+        def work() -> None:
+            sheet = sheet_of(document, index, label, picture)
+            self._head_start.work_out(sheet, sam, click, situation)
+
+        if self.running:
+            self.running.cancelled = True
+        # If this fails, so will the click itself, which says why.
+        self._lane.submit(work, lambda _: None, lambda _: None)
 
     def ask(self, index: int, label: int, prompt: Click | Box) -> None:
         if document := self._session.document:
@@ -174,6 +195,7 @@ class Assister:
         assert document
         job = _Job(self.sheets.picture(document, index), request)
         sam, origin = self.sam(job.go_on), document.origin
+        situation = _situation(document, request.label, request.prompt)
         if isinstance(request.prompt, Click):
             mark = Mark(index, request.label, request.prompt)
             origin = replace(origin, marks=(*origin.marks, mark))
@@ -196,11 +218,17 @@ class Assister:
                 if not request.shown:
                     self._services.tell("That changed nothing. Click on what is wrong.")
 
+        def preview(mask: np.ndarray) -> None:
+            self._services.post(partial(land, mask, False))
+
         def work() -> np.ndarray:
+            early, final = self._head_start.take(job.picture, situation)
+            if early is not None:
+                if final:
+                    return early
+                preview(early)
             sheet = sheet_of(document, index, request.label, job.picture)
-            return sheet.corrected(
-                sam, request.prompt, lambda mask: self._services.post(partial(land, mask, False))
-            )
+            return sheet.corrected(sam, request.prompt, preview)
 
         self._run(job, work, land)
 
@@ -262,3 +290,7 @@ class Assister:
             if isinstance(error, InputError):
                 self.refused = True
                 self.use(None)
+
+
+def _situation(document: Document, label: int, prompt: Click | Box) -> object:
+    return document.version, document.draft, label, prompt

@@ -106,6 +106,8 @@ class AssistTool(Panel):
         keys = {key.name for key in event.modifiers}
         include = event.button != _RIGHT_BUTTON and not keys & {"Alt", "Shift"}
         mask, pressed, start = planes(document.mask)[index], event.pos, _pixel(layer, event)
+        if click := self._click_at(mask, start, include):
+            self._assister.expect(index, *click)
         while event.type != "mouse_release":
             yield
             corners = np.sort([start, _pixel(layer, event)], axis=0) + np.array([[0], [1]])
@@ -119,11 +121,18 @@ class AssistTool(Panel):
             return
         if box and self._view.label:
             self._ask(index, self._label, box)
-        elif Box(0, 0, *mask.shape).holds(*start):
-            # With background chosen every tool erases, and what is erased is what was clicked.
-            include = include and self._view.label != 0
-            label = self._label if include else int(mask[start]) or self._label
-            self._ask(index, label, Click(*start, include))
+        elif click := self._click_at(mask, start, include):
+            self._ask(index, *click)
+
+    def _click_at(
+        self, mask: np.ndarray, pixel: tuple[int, int], include: bool
+    ) -> tuple[int, Click] | None:
+        """The class that a click is about, and the click. None beside the image."""
+        if not Box(0, 0, *mask.shape).holds(*pixel):
+            return None
+        # With background chosen every tool erases, and what is erased is what was clicked.
+        include = include and self._view.label != 0
+        return self._label if include else int(mask[pixel]) or self._label, Click(*pixel, include)
 
     def _ask(self, index: int, label: int, prompt: Click | Box) -> None:
         self._assister.ask(index, label, prompt)

@@ -204,6 +204,27 @@ def test_space_moves_the_image_and_the_markers_with_it(assisted):
     assert user.document.version == version and user.view.tool == "pick"
 
 
+def test_a_click_is_worked_out_while_the_button_is_down_and_lands_on_release(assisted, sam):
+    user = assisted
+    user.mouse(QTest.mousePress, (50, 45))
+    user.pump(0.5)
+    assert not user.mask.any()
+    sam.hold()
+    user.mouse(QTest.mouseRelease, (50, 45))
+    settle(user)
+    assert dice(user.mask, ONE) > 0.95 and not sam.busy.is_set()
+
+
+def test_an_edit_while_the_button_is_down_is_not_overwritten(assisted):
+    user = assisted
+    user.mouse(QTest.mousePress, (50, 45))
+    user.pump(0.5)
+    user.document.edit(OTHER * np.uint8(2))
+    user.mouse(QTest.mouseRelease, (50, 45))
+    settle(user)
+    assert dice(user.mask == 1, ONE) > 0.95 and ((user.mask == 2) == OTHER).all()
+
+
 def test_this_image_and_the_next_are_embedded_ahead(assisted, sam):
     assert [each[0, 0, 0] for each in sam.seen] == [226, 227]
 

@@ -1,6 +1,7 @@
 """What the assist tool's worker can do. It has a process of its own, so no draft waits for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,13 +32,27 @@ def answer(
     """The pixels come with every question, so a worker that was restarted can answer too."""
     sam = _sam(folder)
     sam.embed(pixels, progress)
-    logits, scores = sam.answer(pixels, Question(points, hint))
+    with _half_the_threads():
+        logits, scores = sam.answer(pixels, Question(points, hint))
     return {"logits": logits, "scores": scores}
 
 
 TASKS: dict[str, Callable[..., Message]] = {
     task.__name__: task for task in (download, embed, answer)
 }
+
+
+@contextmanager
+def _half_the_threads() -> Iterator[None]:
+    """Each of an answer's many short steps would wait for a core that is reading the next case."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads // 2, 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @lru_cache(maxsize=1)
