@@ -3,6 +3,7 @@ import torch
 
 from segssm.errors import InputError
 from segssm.fit.heritage import inherit_weights
+from segssm.fit.recipe_file import load_recipe
 from segssm.inference.card import ModelCard
 from segssm.inference.model import Model
 from segssm.inference.model_file import read_card
@@ -57,3 +58,16 @@ def test_a_parents_cleanup_stays_only_where_the_new_masks_allow(discs, toy_train
     toy_train(pairs, recipe="finetune", init=tmp_path / "run" / "model.safetensors", out="tuned")
     cleanup = read_card(tmp_path / "tuned" / "model.safetensors").cleanup
     assert (cleanup.keep_largest, cleanup.fill_holes) == (False, True)
+
+
+@pytest.mark.parametrize(("classes", "flips"), [([], True), (["classes={1: tongue}"], False)])
+def test_flips_pass_to_a_model_of_the_same_target_which_then_trains_on_them(
+    discs, toy_train, tmp_path, classes, flips
+):
+    toy_train(discs, recipe="colonoscopy")
+    more = write_dataset(tmp_path / "more", 5, first=100, group_size=1)
+    parent = tmp_path / "run" / "model.safetensors"
+    toy_train(more, *classes, recipe="finetune", init=parent, out="tuned")
+    assert read_card(tmp_path / "tuned" / "model.safetensors").flips == flips
+    geometry = load_recipe(tmp_path / "tuned" / "recipe.yaml").augmentation.geometry
+    assert geometry.flip_left_right == geometry.flip_up_down == flips / 2

@@ -74,9 +74,9 @@ def test_replayed_predictions_equal_eager_ones():
     model = tiny_model(size=(32, 32))
     eager = Model(model.card, model.network)
     eager.graphs.enabled = False
-    planes = np.random.default_rng(0).integers(0, 256, (1, 32, 32, 3), np.uint8)
-    found, wanted = (each.predict_planes(planes, flips=True) for each in (model, eager))
-    np.testing.assert_allclose(found, wanted, atol=1e-6)
+    for planes in np.random.default_rng(0).integers(0, 256, (4, 1, 32, 32, 3), np.uint8):
+        found, wanted = (each.predict_planes(planes, flips=True) for each in (model, eager))
+        np.testing.assert_allclose(found, wanted, atol=1e-6)
     assert replays(model.graphs) == [3]
 
 

@@ -48,6 +48,16 @@ def test_flip_averaging_commutes_with_mirroring(model):
     np.testing.assert_allclose(plain, mirrored[..., ::-1], atol=1e-5)
 
 
+def test_the_card_decides_on_flips_unless_the_caller_does():
+    model, planes = tiny_model(), RANDOM.integers(256, size=(20, 64, 64, 3), dtype=np.uint8)
+    plain = model.predict_planes(planes)
+    averaged = np.concatenate([model.predict_planes(each[None], flips=True) for each in planes])
+    model.card = model.card.model_copy(update={"flips": True})
+    assert np.abs(plain - averaged).max() > 0.01
+    np.testing.assert_allclose(model.predict_planes(planes), averaged, atol=1e-5)
+    np.testing.assert_allclose(model.predict_planes(planes, flips=False), plain, atol=1e-5)
+
+
 def test_slices_are_turned_for_the_network_and_back():
     turned = segssm.Image(SCAN.pixels[..., ::-1].swapaxes(1, 2), affine=np.eye(4))
     seen = tiny_model(window=(-200, 200)).predict(turned).probabilities

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from segssm.cli.console import console, report_error, showing_progress
-from segssm.cli.options import BackendOption, DeviceOption, OverwriteOption
+from segssm.cli.options import BackendOption, DeviceOption, FlipsOption, OverwriteOption
 from segssm.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def evaluate(
             metavar="TRUE[=PREDICTED]", help="Score only this label, against that one. Repeatable."
         ),
     ] = None,
-    flips: Annotated[bool, typer.Option("--flips", help="Average over mirror images.")] = False,
+    flips: FlipsOption = None,
     pool_at: Annotated[
         int | None,
         typer.Option(min=32, max=2048, help="Pool at this side, in place of the network's size."),

@@ -12,3 +12,7 @@ BackendOption = Annotated[
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
+FlipsOption = Annotated[
+    bool | None,
+    typer.Option(help="Average over mirror images. By default, as the model's card says."),
+]

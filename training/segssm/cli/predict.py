@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from segssm.cli.console import console, progress_bar, report_error
-from segssm.cli.options import BackendOption, DeviceOption, OverwriteOption
+from segssm.cli.options import BackendOption, DeviceOption, FlipsOption, OverwriteOption
 
 
 def predict(
@@ -15,7 +15,7 @@ def predict(
     out: Annotated[Path, typer.Option(help="The folder for the masks.")],
     device: DeviceOption = "auto",
     backend: BackendOption = "auto",
-    flips: Annotated[bool, typer.Option("--flips", help="Average over mirror images.")] = False,
+    flips: FlipsOption = None,
     scan_format: Annotated[
         str, typer.Option(help="For scans' masks: nii.gz, nrrd, or dcm for DICOM SEG.")
     ] = "nii.gz",

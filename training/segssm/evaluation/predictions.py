@@ -39,9 +39,11 @@ class Sample:
 
 
 class ModelPredictions:
-    def __init__(self, model: Model, *, flips: bool = False, pool_at: int | None = None) -> None:
+    def __init__(
+        self, model: Model, *, flips: bool | None = None, pool_at: int | None = None
+    ) -> None:
         self.model = model
-        self.flips = flips
+        self.flips = model.card.flips if flips is None else flips
         self.pool_at = pool_at
         self.name = model.card.name
         self._seen = {*model.card.lineage.images, *model.card.lineage.groups}

@@ -6,7 +6,7 @@ import torch
 
 from segssm.errors import InputError
 from segssm.fit.corpus import Entry
-from segssm.fit.recipe import Recipe
+from segssm.fit.recipe import Augmentation, Recipe
 from segssm.fit.samples import LABEL, SampleStore
 from segssm.inference.card import DataSource, Lineage, ModelCard
 from segssm.inference.cleanup import Cleanup
@@ -31,6 +31,7 @@ def complete_recipe(
     window = recipe.preprocessing.window
     if any(entry.summary.is_volume for entry in entries):
         window = window or SOFT_TISSUE_WINDOW
+    flips = bool(kin and kin.flips) if recipe.flips is None else recipe.flips
     name = task or recipe.network.name
     return recipe.model_copy(
         update={
@@ -39,9 +40,18 @@ def complete_recipe(
             "classes": classes,
             "activation": recipe.activation if len(classes) == 1 else "softmax",
             "cleanup": cleanup,
+            "flips": flips,
+            "augmentation": _mirroring(recipe.augmentation) if flips else recipe.augmentation,
             "preprocessing": recipe.preprocessing.model_copy(update={"window": window}),
         }
     )
+
+
+def _mirroring(augmentation: Augmentation) -> Augmentation:
+    """A model that will be shown mirror images must learn from them."""
+    flips = {"flip_left_right": 0.5, "flip_up_down": 0.5}
+    geometry = augmentation.geometry.model_copy(update=flips)
+    return augmentation.model_copy(update={"geometry": geometry})
 
 
 def _harmless(cleanup: Cleanup, entries: Sequence[Entry], store: SampleStore) -> Cleanup:
@@ -81,6 +91,7 @@ def new_card(recipe: Recipe, seen: Sequence[Entry], parent: ModelCard | None) ->
         activation=recipe.activation,
         preprocessing=recipe.preprocessing,
         cleanup=recipe.cleanup or Cleanup(),
+        flips=bool(recipe.flips),
         parent=parent.name if parent else None,
         data=tuple(dict.fromkeys(data)),
         lineage=Lineage(

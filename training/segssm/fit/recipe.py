@@ -181,6 +181,8 @@ class Recipe(Schema):
     activation: Literal["sigmoid", "softmax"] = "sigmoid"
     # By default the parent's, if the classes are the same and the new masks bear it out.
     cleanup: Cleanup | None = None
+    # Predictions average over mirror images. By default as in a parent with the same classes.
+    flips: bool | None = None
 
     data: Data = Data()
     split: Split = Split()

@@ -55,7 +55,7 @@ def plan_masks(
 
 
 def write_masks(
-    model: Model, jobs: Sequence[Job], *, flips: bool = False, overwrite: bool = False
+    model: Model, jobs: Sequence[Job], *, flips: bool | None = None, overwrite: bool = False
 ) -> Iterator[InputError | None]:
     """Segment and save each job, and yield what went wrong with it, if anything."""
     failures: deque[InputError] = deque()

@@ -40,6 +40,8 @@ class ModelCard(Schema):
     activation: Literal["sigmoid", "softmax"]
     preprocessing: Preprocessing
     cleanup: Cleanup = Cleanup()
+    # Whether it averages over the four mirror images, unless told otherwise.
+    flips: bool = False
     # The name of the model that this one started from.
     parent: str | None = None
     data: tuple[DataSource, ...] = ()
@@ -73,6 +75,8 @@ class ModelCard(Schema):
             f"Network: {self.network.name}, on {takes} resized to {columns}×{rows}",
             "Classes: " + ", ".join(f"{label} {self.classes[label]}" for label in self.labels),
         ]
+        if self.flips:
+            lines.append("Averages over four mirror images")
         if self.parent:
             lines.append(f"Started from: {self.parent}")
         sections = {

@@ -64,14 +64,15 @@ class Model:
         self,
         image: Image,
         *,
-        flips: bool = False,
+        flips: bool | None = None,
         slices: Sequence[int] | None = None,
         progress: Progress | None = None,
     ) -> Draft:
         """Segment a photo, or a scan by axial slices.
 
         Args:
-            flips: Average over the four mirror images, which takes four times as long.
+            flips: Average over the four mirror images, which takes up to four times as long.
+                By default, as the model's card says.
             slices: Segment only these slices of a scan, and leave the rest empty.
             progress: Called with the planes done and their total. It may raise to cancel.
         """
@@ -79,14 +80,16 @@ class Model:
         found = self.predict_planes(planes, flips=flips, progress=progress)
         return self.draft_from(found, image.shape, slices)
 
-    def predict_many(self, images: Iterable[Image], *, flips: bool = False) -> Iterator[Draft]:
+    def predict_many(
+        self, images: Iterable[Image], *, flips: bool | None = None
+    ) -> Iterator[Draft]:
         """Like `predict` for each image, but faster, since photos share batches."""
         preprocessing = self.card.preprocessing
         resized = ((resize_image(image, preprocessing), image.shape) for image in images)
         return self.predict_resized(resized, flips=flips)
 
     def predict_resized(
-        self, resized: Iterable[tuple[np.ndarray, tuple[int, ...]]], *, flips: bool = False
+        self, resized: Iterable[tuple[np.ndarray, tuple[int, ...]]], *, flips: bool | None = None
     ) -> Iterator[Draft]:
         """`predict_many` from each image's `resize_image` and shape, for reading ahead."""
         waiting = iter(resized)
@@ -99,16 +102,16 @@ class Model:
 
     @torch.no_grad()
     def predict_planes(
-        self, planes: np.ndarray, *, flips: bool = False, progress: Progress | None = None
+        self, planes: np.ndarray, *, flips: bool | None = None, progress: Progress | None = None
     ) -> np.ndarray:
         """From resized planes (n, h, w, 3) to probabilities (n, classes, h, w)."""
         if self.network.training:
             self.network.eval()
+        look = partial(self._look, flips=self.card.flips if flips is None else flips)
         found = np.empty((len(planes), len(self.card.classes), *planes.shape[1:3]), np.float32)
         for start in range(0, len(planes), self.batch_size):
             batch = torch.from_numpy(planes[start : start + self.batch_size]).to(self.device)
             pictures = batch.permute(0, 3, 1, 2).float()
-            look = partial(self._look, flips=flips)
             found[start : start + len(batch)] = look_twice(look, pictures, self.card).cpu().numpy()
             if progress:
                 progress(start + len(batch), len(planes))
@@ -138,8 +141,12 @@ class Model:
     def _look(self, pictures: Tensor, *, flips: bool) -> Tensor:
         batch = normalise(pictures, self.card.preprocessing)
         mirrors = [[], [2], [3], [2, 3]] if flips else [[]]
-        views = [self._probabilities(batch.flip(axes)).flip(axes) for axes in mirrors]
-        return torch.stack(views).mean(0)
+        # One photo's mirror images share a pass.
+        views = torch.cat([batch.flip(axes) for axes in mirrors]).split(self.batch_size)
+        found = torch.cat([self._probabilities(each) for each in views]).split(len(batch))
+        return torch.stack(
+            [each.flip(axes) for each, axes in zip(found, mirrors, strict=True)]
+        ).mean(0)
 
     def _probabilities(self, batch: Tensor) -> Tensor:
         logits = self.graphs.run(self.network, batch, watch=self.network)
