@@ -7,5 +7,4 @@ preprocessing: {size: [96, 96], zoom: 3}
 augmentation:
   geometry: {flip_up_down: 0.5, quarter_turn: 0, rotate: 0.5, degrees: [-30, 30], crop: 0.4}
   appearance: {colour: 0.4, hue_degrees: 6, lighting: 0.1, vignette: 0, borders: 0, blur: 0, noise: 0}
-optimiser: {rate: 0.008}
 batch_size: 16

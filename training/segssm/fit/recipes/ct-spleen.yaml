@@ -27,4 +27,5 @@ augmentation:
     noise: 0.3
     noise_levels: 10
 loss: {dice_over: batch}
+optimiser: {rate: 0.003}
 batch_size: 8

@@ -23,4 +23,5 @@ augmentation:
     vignette: 0.15
     borders: 0.08
     blur_pixels: 0.8
+optimiser: {rate: 0.003}
 batch_size: 16

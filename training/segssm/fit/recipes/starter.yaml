@@ -6,7 +6,7 @@ preprocessing: {size: [128, 128], zoom: 2}
 split: {val: 0.1}
 augmentation:
   geometry: {crop: 0.35, crop_context: [1.2, 2.4]}
-optimiser: {muon: true, rate: 0.003}
+optimiser: {muon: true, rate: 0.008}
 schedule: {warm_up: 0.02}
 batch_size: 12
 min_epoch_steps: 150

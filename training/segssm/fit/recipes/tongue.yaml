@@ -24,4 +24,5 @@ augmentation:
     gamma: 1.7
     lighting: 0.4
     blur_pixels: 1.0
+optimiser: {rate: 0.003}
 batch_size: 8
