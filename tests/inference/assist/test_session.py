@@ -45,6 +45,13 @@ def test_a_click_trims_a_leak():
     assert dice(start(PHOTO, draft).click(112, 92, include=False), ONE) > 0.95
 
 
+def test_many_clicks_on_one_piece_do_not_make_a_click_on_another_timid():
+    draft = draft_of((ONE & (COLUMNS < 65)) | OTHER)
+    clicks = [Click(row, 160) for row in range(75, 105)]
+    sheet = Sheet(Picture(PHOTO.pixels), draft.mask, draft=draft, clicks=clicks)
+    assert dice(sheet.corrected(ColourSam(), Click(70, 80)), ONE | OTHER) > 0.95
+
+
 def test_a_click_on_a_sliver_at_the_outline_leaves_no_bump():
     target = disc((256, 256), 128, 128, 60)
     sliver = target & (np.arange(256) == 187)

@@ -8,11 +8,11 @@ from scipy import ndimage
 from segssm.inference.assist.evidence import Evidence, gather, subject
 from segssm.inference.assist.judge import judge
 from segssm.inference.assist.picture import GRID
-from segssm.inference.assist.prompts import Click
+from segssm.inference.assist.prompts import Box, Click
 from segssm.inference.assist.regions import distances_from, piece_at
 from segssm.inference.assist.scene import Change, Scene
 
-# On the grid, a click decides the pixels this near to it, if the outline is no nearer.
+# On the grid, a click decides the pixels this near to it, unless the mistake is thinner.
 _RADIUS = 2.5
 # Leftovers smaller than this share of the change go with it, and need no click of their own.
 _CRUMB = 0.1
@@ -33,15 +33,23 @@ def _odds(scene: Scene, click: Click) -> np.ndarray:
 
 def _caution(scene: Scene, click: Click) -> np.ndarray:
     """Log odds against undoing what the user has let stand, beyond the clicked mistake."""
-    reach = scene.reach(click)
+    reach, earlier = scene.reach(click), _clicks_spent(scene, click)
     away = distances_from(click, scene.mask.shape) / reach
-    caution = (away - 0.7).clip(0, 1)
-    if scene.clicks:
-        # People mend the worst first. So the later a click, the less is wrong far from it,
+    # People mend the worst first. So the later a click, the less is wrong around it,
+    caution = (1 + (earlier / 5) ** 2) * (away - 0.7).clip(0, 1)
+    caution += earlier / 50 * (away - 1).clip(min=0)
+    if earlier:
         # and no mistake that is left is much thicker than this one.
-        caution += 0.02 * len(scene.clicks) * (away - 1).clip(min=0)
         caution += 3 * (np.abs(scene.inside) / reach - 1.5).clip(min=0)
     return caution
+
+
+def _clicks_spent(scene: Scene, click: Click) -> int:
+    """The earlier clicks on or around the piece that `click` is about."""
+    if not scene.clicks or (box := Box.around(subject(scene.mask, click))) is None:
+        return 0
+    around = box.widened(max(box.shape) // 2, scene.mask.shape)
+    return sum(around.holds(each.row, each.column) for each in scene.clicks)
 
 
 def after_click(
@@ -51,7 +59,7 @@ def after_click(
     already = scene.mask == click.include
     odds = weigh(scene, click)
     odds = ndimage.gaussian_filter(np.where(already, np.maximum(odds, 1), odds), 1)
-    opposed, radius = np.zeros(shape, bool), min(_RADIUS, scene.reach(click))
+    opposed, radius = np.zeros(shape, bool), min(_RADIUS, 0.7 * scene.reach(click))
     for each in scene.clicks:
         if each.include != click.include:
             opposed[each[:2]] = True

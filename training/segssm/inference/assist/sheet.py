@@ -120,7 +120,7 @@ class Sheet:
         mask = self.changed(view, after_click(scene, view.click_on_grid(prompt)), prompt)
         for click in (*self._kept, prompt):
             if not honours(mask, self.label, click):
-                self._stamp(mask, click, radius=max(view.box.shape) // max(view.grid))
+                self._stamp(mask, click, radius=max(view.box.shape) // (2 * max(view.grid)))
         return mask
 
     def _stamp(self, mask: np.ndarray, click: Click, radius: int) -> None:
