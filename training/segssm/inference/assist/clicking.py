@@ -1,6 +1,7 @@
 """What a click changes. One that includes only ever adds, and one that excludes only removes."""
 
 from collections.abc import Callable
+from math import dist
 
 import numpy as np
 from scipy import ndimage
@@ -33,7 +34,7 @@ def _odds(scene: Scene, click: Click) -> np.ndarray:
 
 def _caution(scene: Scene, click: Click) -> np.ndarray:
     """Log odds against undoing what the user has let stand, beyond the clicked mistake."""
-    reach, earlier = scene.reach(click), _clicks_spent(scene, click)
+    reach, earlier = _half_width(scene, click), _clicks_spent(scene, click)
     away = distances_from(click, scene.mask.shape) / reach
     # People mend the worst first. So the later a click, the less is wrong around it,
     caution = (1 + (earlier / 5) ** 2) * (away - 0.7).clip(0, 1)
@@ -42,6 +43,12 @@ def _caution(scene: Scene, click: Click) -> np.ndarray:
         # and no mistake that is left is much thicker than this one.
         caution += 3 * (np.abs(scene.inside) / reach - 1.5).clip(min=0)
     return caution
+
+
+def _half_width(scene: Scene, click: Click) -> float:
+    """Of the clicked mistake, which ends at the outline or on the way to a contrary click."""
+    contrary = (each for each in scene.clicks if each.include != click.include)
+    return max(min([scene.reach(click), *(dist(each[:2], click[:2]) / 2 for each in contrary)]), 1)
 
 
 def _clicks_spent(scene: Scene, click: Click) -> int:
@@ -59,7 +66,7 @@ def after_click(
     already = scene.mask == click.include
     odds = weigh(scene, click)
     odds = ndimage.gaussian_filter(np.where(already, np.maximum(odds, 1), odds), 1)
-    opposed, radius = np.zeros(shape, bool), min(_RADIUS, 0.7 * scene.reach(click))
+    opposed, radius = np.zeros(shape, bool), min(_RADIUS, 0.7 * _half_width(scene, click))
     for each in scene.clicks:
         if each.include != click.include:
             opposed[each[:2]] = True
