@@ -137,7 +137,9 @@ class Assister:
 
     def sam(self, go_on: Callable[[float], bool]) -> RemoteSam:
         assert self.folder
-        return RemoteSam(self._services.assist_worker, self.folder, go_on)
+        return RemoteSam(
+            self._services.assist_worker, self.folder, go_on, lambda: self._session.is_preparing
+        )
 
     def poke(self) -> None:
         """Something changed: see what is worth doing now."""

@@ -1,7 +1,7 @@
 """What the assist tool's worker can do. It has a process of its own, so no draft waits for it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 
@@ -28,11 +28,12 @@ def answer(
     points: np.ndarray,
     hint: np.ndarray | None,
     progress: Progress,
+    crowded: bool = False,
 ) -> Message:
     """The pixels come with every question, so a worker that was restarted can answer too."""
     sam = _sam(folder)
     sam.embed(pixels, progress)
-    with _half_the_threads():
+    with _half_the_threads() if crowded else nullcontext():
         logits, scores = sam.answer(pixels, Question(points, hint))
     return {"logits": logits, "scores": scores}
 
