@@ -27,8 +27,8 @@ def answer(
     pixels: np.ndarray,
     points: np.ndarray,
     hint: np.ndarray | None,
+    crowded: bool,
     progress: Progress,
-    crowded: bool = False,
 ) -> Message:
     """The pixels come with every question, so a worker that was restarted can answer too."""
     sam = _sam(folder)

@@ -37,8 +37,7 @@ def gather(scene: Scene, click: Click) -> Evidence:
     mask, sign = scene.mask, 1 if click.include else -1
     region = subject(mask, click)
     earlier = [each for each in scene.clicks if not each.include or region[each[:2]]]
-    inside = scene.inside
-    answers, scores = _ask(scene, click, earlier, region, inside)
+    answers, scores = _ask(scene, click, earlier, region)
 
     area = np.count_nonzero(region) or np.median((answers > 0).sum((1, 2)))
     size = max(float(area) ** 0.5, 8.0)
@@ -55,7 +54,7 @@ def gather(scene: Scene, click: Click) -> Evidence:
     ]
     traits = _traits(scene, click, earlier, region, answers, scores, away / reach)
     clues = [
-        *_mask_clues(sign * inside, reach, size),
+        *_mask_clues(sign * scene.inside, reach, size),
         *(np.exp(-away / length) for length in (reach, 3 * reach, size / 2)),
         *_earlier_clicks(scene, click, size),
         *_belief_clues(scene, click, sign),
@@ -70,10 +69,10 @@ def gather(scene: Scene, click: Click) -> Evidence:
 
 
 def _ask(
-    scene: Scene, click: Click, earlier: list[Click], region: np.ndarray, inside: np.ndarray
+    scene: Scene, click: Click, earlier: list[Click], region: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """No one way of telling SAM about the mask is always best, so it is asked in several."""
-    clicks = [*earlier, click]
+    clicks, inside = [*earlier, click], scene.inside
     anchored = clicks
     if region.any() and not any(each.include for each in earlier):
         core = np.where(region, inside, 0)
