@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from segssm.inference.assist.prompts import Box, Click
-from segssm.inference.assist.regions import distances_from, nearest_piece
-from segssm.inference.assist.scene import Scene
+from segssm.inference.assist.mistake import Mistake
+from segssm.inference.assist.prompts import Box
+from segssm.inference.assist.regions import distances_from, piece_at
+
+Pixel = tuple[int, int]
 
 
 class Evidence(NamedTuple):
@@ -19,142 +21,174 @@ class Evidence(NamedTuple):
 
     # SAM's masks as logits: (answers, pixels).
     answers: Any
-    # How credible each looks as a whole: (answers, traits).
+    # Their values where the mistake should end: (answers, 1).
+    levels: Any
+    # How credible each looks as a whole: (traits, answers).
     traits: Any
+    # What kind of click this is: (facts, 1).
+    setting: Any
     # Everything else: (clues, pixels).
     clues: Any
 
 
-def subject(mask: np.ndarray, click: Click) -> np.ndarray:
-    """The piece of `mask` that `click` is about; empty if it is about something new."""
-    region, distance = nearest_piece(mask, click)
-    if (box := Box.around(region)) and click.include and distance > 0.75 * max(box.shape):
-        return np.zeros_like(region)
-    return region
+class _Scale(NamedTuple):
+    # The square root of the target's area, and half the width of the mistake.
+    size: float
+    reach: float
+    # In reaches: the distance from the click, and from the outline on the mistake's side.
+    away: np.ndarray
+    out: np.ndarray
+    # The click, where the mistake should end, and as far again.
+    spots: tuple[Pixel, Pixel, Pixel]
 
 
-def gather(scene: Scene, click: Click) -> Evidence:
-    mask, sign = scene.mask, 1 if click.include else -1
-    region = subject(mask, click)
-    earlier = [each for each in scene.clicks if not each.include or region[each[:2]]]
-    answers, scores = _ask(scene, click, earlier, region)
-
-    area = np.count_nonzero(region) or np.median((answers > 0).sum((1, 2)))
-    size = max(float(area) ** 0.5, 8.0)
-    reach = min(scene.reach(click), size if region.any() else size / 2)
-    away = distances_from(click, mask.shape)
-    setting: list[Any] = [
-        sign,
-        1 / (1 + len(earlier)),
-        scene.belief is not None,
-        region.any(),
-        mask[click[:2]] == click.include,
-        reach / size,
-        np.log(size / 64) / 2,
-    ]
-    traits = _traits(scene, click, earlier, region, answers, scores, away / reach)
+def gather(mistake: Mistake) -> Evidence:
+    scene, sign = mistake.scene, mistake.sign
+    logits, scores = _ask(mistake)
+    scale = _scale(mistake, logits)
+    answers = (sign * logits).clip(-8, 8)
+    belief = np.zeros_like(scale.out) if scene.belief is None else sign * scene.belief
+    likeness = [_likeness(scene.view.colours, spot) for spot in scale.spots]
+    to_clicks = _to_clicks(mistake)
+    here, end, _ = scale.spots
     clues = [
-        *_mask_clues(sign * scene.inside, reach, size),
-        *(np.exp(-away / length) for length in (reach, 3 * reach, size / 2)),
-        *_earlier_clicks(scene, click, size),
-        *_belief_clues(scene, click, sign),
-        _likeness(scene, click),
-        *(np.full(mask.shape, each, np.float32) for each in setting),
+        *_place_clues(scale, to_clicks),
+        belief / 5,
+        np.tanh((belief - belief[here]) / 2),
+        np.tanh(belief - belief[end]),
+        *likeness,
+    ]
+    setting = [
+        *_setting(mistake, scale),
+        *(belief[spot] / 5 for spot in (here, end)),
+        *(each[here] for each in likeness[1:]),
+        *(np.exp(-each[here] / (3 * scale.reach)) for each in to_clicks),
+    ]
+    traits = [
+        *np.eye(len(scores)),
+        scores,
+        *_outline_traits(mistake, logits),
+        *_change_traits(mistake, scale, answers),
     ]
     return Evidence(
-        (sign * answers).clip(-8, 8).reshape(len(answers), -1),
-        np.hstack([traits, np.tile(setting, (len(traits), 1))], dtype=np.float32),
+        answers.reshape(len(answers), -1),
+        answers[:, *end, None].copy(),
+        np.array(traits, np.float32),
+        np.array(setting, np.float32)[:, None],
         np.array(clues, np.float32).reshape(len(clues), -1),
     )
 
 
-def _ask(
-    scene: Scene, click: Click, earlier: list[Click], region: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """No one way of telling SAM about the mask is always best, so it is asked in several."""
-    clicks, inside = [*earlier, click], scene.inside
-    anchored = clicks
-    if region.any() and not any(each.include for each in earlier):
-        core = np.where(region, inside, 0)
-        if not click.include:
-            core = np.minimum(core, distances_from(click, core.shape) / 2)
-        anchored = [Click(*divmod(int(core.argmax()), core.shape[1])), *clicks]
-    hint = box = None
-    if region.any():
-        hint = np.where(region == scene.mask, inside, -np.abs(inside)).clip(-8, 8)
-        reached = region.copy()
-        reached[click[:2]] |= click.include
-        box = Box.around(reached)
-    elif scene.belief is not None:
-        hint = scene.belief
-    replies = scene.ask(anchored), scene.ask(clicks, hint=hint), scene.ask(clicks, box)
-    return np.concatenate([each for each, _ in replies]), np.concatenate([s for _, s in replies])
+def _ask(mistake: Mistake) -> tuple[np.ndarray, np.ndarray]:
+    """Given the outline, SAM mends it in detail. Given only its box, SAM can get far from it."""
+    scene, subject, click = mistake.scene, mistake.subject, mistake.click
+    clicks = [*(each for each in scene.clicks if not each.include or subject[each[:2]]), click]
+    hint = np.where(subject == scene.mask, scene.inside, -np.abs(scene.inside)).clip(-8, 8)
+    first, scores = scene.ask(clicks, hint=hint if subject.any() else None)
+    # Something new has no box but that of SAM's own favourite.
+    reached = subject.copy() if subject.any() else piece_at(first[scores.argmax()] > 0, click)
+    reached[click[:2]] |= click.include
+    second, more_scores = scene.ask(clicks, Box.around(reached))
+    return np.concatenate([first, second]), np.concatenate([scores, more_scores])
 
 
-def _traits(
-    scene: Scene,
-    click: Click,
-    earlier: list[Click],
-    region: np.ndarray,
-    answers: np.ndarray,
-    scores: np.ndarray,
-    away: np.ndarray,
-) -> np.ndarray:
-    def sampled(values: np.ndarray) -> np.ndarray:
-        return values[..., ::2, ::2].reshape(*values.shape[:-2], -1).astype(np.float32)
+def _scale(mistake: Mistake, logits: np.ndarray) -> _Scale:
+    area = np.count_nonzero(mistake.subject)
+    size = max(float(area or np.median((logits > 0).sum((1, 2)))) ** 0.5, 8.0)
+    reach = min(mistake.half_width, size if area else size / 2)
+    spots = mistake.click[:2], mistake.across(reach), mistake.across(2 * reach)
+    out = mistake.scene.inside * (-mistake.sign / reach)
+    return _Scale(size, reach, mistake.away / reach, out, spots)
 
-    def share(part: np.ndarray) -> np.ndarray:
-        return masks @ part / (part.sum() + 1e-3)
 
-    logits, ours, away = sampled(answers), sampled(region), sampled(away)
-    masks = (logits > 0).astype(np.float32)
-    areas, common = masks.sum(1) + 1, masks @ masks.T
-    agreement = common / (areas + areas[:, None] - common)
-    chances = ours if scene.belief is None else expit(sampled(scene.belief))
-    added, sign = masks * (1 - ours), 1 if click.include else -1
-    honoured = [(answers[:, row, column] > 0) == include for row, column, include in earlier]
-    count = len(answers)
-    return np.column_stack(
-        [
-            np.eye(count // 4).repeat(4, 0),
-            np.tile(np.eye(4), (count // 4, 1)),
-            scores,
-            (logits > 1).sum(1) / ((logits > -1).sum(1) + 1),
-            np.tanh(sign * answers[:, click.row, click.column] / 3),
-            np.mean(honoured, 0) if earlier else np.ones(count),
-            agreement.mean(1),
-            areas / len(ours),
-            share(ours),
-            masks @ ours / areas,
-            share(chances),
-            masks @ chances / areas,
-            added @ np.sqrt(chances) / (added.sum(1) + 1),
-            *(sign * (2 * share((away < far).astype(np.float32)) - 1) for far in (1, 2)),
-        ]
+def _setting(mistake: Mistake, scale: _Scale) -> list[Any]:
+    scene, earlier = mistake.scene, mistake.earlier
+    size, reach, _, out, (here, end, beyond) = scale
+    return [
+        mistake.sign,
+        scene.belief is not None,
+        mistake.subject.any(),
+        mistake.already[here],
+        1 / (1 + len(earlier)),
+        min(len(earlier), 20) / 10,
+        np.log(size / 64) / 2,
+        np.log(reach / size) / 2 + 1,
+        reach / size,
+        1 / reach,
+        reach / mistake.to_border,
+        np.clip(np.log(scene.to_outline(mistake.click) / reach), 0, 2),
+        # A mistake is seldom thicker than the one that was mended before it.
+        np.tanh(np.log(scene.to_outline(earlier[-1]) / reach)) if earlier else 0,
+        np.tanh(out[end] - 2),
+        np.tanh(out[beyond] - 3),
+    ]
+
+
+def _place_clues(scale: _Scale, to_clicks: np.ndarray) -> list[np.ndarray]:
+    size, reach, away, out, _ = scale
+    return [
+        *(np.tanh(each) for each in (out, out / 3, out - 2, out * (4 * reach / size))),
+        np.tanh(2 * (away - 1)),
+        *(np.exp(-away / length) for length in (1, 3, 10, size / (2 * reach))),
+        *np.exp(-to_clicks / (size / 5)),
+        *np.exp(-to_clicks / (1.5 * reach)),
+    ]
+
+
+def _outline_traits(mistake: Mistake, logits: np.ndarray) -> list[np.ndarray]:
+    """How each answer agrees with the others, the mask, our model and the earlier clicks."""
+    rough, ours, belief = _sampled(logits), _sampled(mistake.subject), mistake.scene.belief
+    chances = ours if belief is None else expit(_sampled(belief))
+    masks = (rough > 0).astype(np.float32)
+    areas, common, added = masks.sum(1) + 1, masks @ masks.T, masks * (1 - ours)
+    honoured = [(logits[:, *each[:2]] > 0) == each.include for each in mistake.earlier]
+    return [
+        (rough > 1).sum(1) / ((rough > -1).sum(1) + 1),
+        (common / (areas + areas[:, None] - common)).mean(1),
+        areas / len(ours),
+        *(_share(masks, each) for each in (ours, chances)),
+        *(masks @ each / areas for each in (ours, chances)),
+        added @ np.sqrt(chances) / (added.sum(1) + 1),
+        np.mean(honoured, 0) if honoured else np.ones(len(masks)),
+    ]
+
+
+def _change_traits(mistake: Mistake, scale: _Scale, answers: np.ndarray) -> list[np.ndarray]:
+    """Whether each answer would mend a mistake with this middle and width, and little else."""
+    away, out, free = map(_sampled, (scale.away, scale.out, ~mistake.already))
+    alike = (_sampled(answers) > 0).astype(np.float32)
+    changes, unit = alike * free, scale.reach**2
+    amounts = changes.sum(1) + 1
+    offsets = (
+        _sampled(np.indices(scale.out.shape)) - np.array(mistake.click[:2], np.float32)[:, None]
     )
+    zones = away < 1, (away < 2) & (out < 2), (away < 4) & (out > 2.5)
+    return [
+        *(np.tanh(answers[:, *spot] / 3) for spot in scale.spots),
+        *(_share(changes, zone * free) for zone in zones),
+        np.tanh(amounts / (8 * unit)),
+        np.tanh(changes @ (out > 2.5) / (2 * unit)),
+        np.tanh((1 - alike) @ (out < -2.5) / (2 * unit)),
+        np.tanh(2 * np.hypot(*(offsets @ changes.T)) / amounts**1.5),
+    ]
 
 
-def _mask_clues(inside: np.ndarray, reach: float, size: float) -> list[np.ndarray]:
-    return [np.sign(inside), *(np.tanh(inside / each) for each in (reach, 3 * reach, size / 4))]
-
-
-def _earlier_clicks(scene: Scene, click: Click, size: float) -> list[np.ndarray]:
-    """How near the nearest click of the same kind is, and of the other."""
-    nearest = np.full((2, *scene.mask.shape), np.inf, np.float32)
-    for each in scene.clicks:
-        kind = nearest[int(each.include != click.include)]
+def _to_clicks(mistake: Mistake) -> np.ndarray:
+    """The distance to the nearest earlier click of the same kind, and of the other."""
+    nearest = np.full((2, *mistake.away.shape), np.inf, np.float32)
+    for each in mistake.scene.clicks:
+        kind = nearest[int(each.include != mistake.click.include)]
         np.minimum(kind, distances_from(each, kind.shape), out=kind)
-    return list(np.exp(-nearest / (size / 5)))
+    return nearest
 
 
-def _belief_clues(scene: Scene, click: Click, sign: int) -> list[np.ndarray]:
-    belief = np.zeros(scene.mask.shape, np.float32) if scene.belief is None else sign * scene.belief
-    here = belief[click[:2]]
-    return [belief / 5, np.tanh((belief - here) / 2), np.full_like(belief, here / 5)]
+def _likeness(colours: np.ndarray, spot: Pixel) -> np.ndarray:
+    return np.exp(np.abs(colours - colours[:, *spot, None, None]).mean(0) / -15)
 
 
-def _likeness(scene: Scene, click: Click) -> np.ndarray:
-    """How alike in colour each pixel and the clicked one are."""
-    colours = scene.view.colours
-    difference = np.abs(colours - colours[:, click.row, click.column, None, None]).mean(0)
-    return np.exp(-difference / 15)
+def _sampled(values: np.ndarray) -> np.ndarray:
+    return values[..., ::2, ::2].reshape(*values.shape[:-2], -1).astype(np.float32)
+
+
+def _share(masks: np.ndarray, part: np.ndarray) -> np.ndarray:
+    return masks @ part / (part.sum() + 1e-3)

@@ -24,13 +24,16 @@ def judge(evidence: Evidence, weights: Mapping[str, Any] | None = None, xp: Modu
     def layer(name: str, values: Any) -> Any:
         return weights[f"{name}.weight"] @ values + weights[f"{name}.bias"]
 
-    character = xp.tanh(layer("traits", evidence.traits.swapaxes(-1, -2)))
+    answers, levels, traits, setting, clues = evidence
+    character = xp.tanh(layer("traits", traits) + layer("occasion", setting))
     trust = xp.exp(layer("trust", character))
     trust = trust / trust.sum(-1)[..., None]
-    votes = trust @ xp.tanh(evidence.answers / 2), trust @ evidence.answers / 8
+    opinions = xp.tanh(answers / 2), answers / 8, xp.tanh((answers - levels) / 2)
+    votes = [trust @ each for each in opinions]
     # What the trusted answers are like says how much the votes are worth.
     worth = layer("worth", character @ trust[..., :1, :].swapaxes(-1, -2))
-    hidden = layer("pixels", xp.concatenate([*votes, evidence.clues], -2)) + worth
+    hidden = layer("pixels", xp.concatenate([*votes, clues], -2))
+    hidden = hidden + (worth + layer("setting", setting))
     hidden = layer("hidden", hidden.clip(min=0)).clip(min=0)
     return layer("verdict", hidden)[..., 0, :]
 

@@ -113,17 +113,15 @@ def resize(
     values: np.ndarray, shape: tuple[int, ...], part: np.ndarray | None = None
 ) -> np.ndarray:
     """`part` is the top, left, bottom and right of what to take, in fractions of a pixel."""
-    source = None
-    if part is not None:
-        top, left, bottom, right = np.minimum(part, np.tile(values.shape, 2)).tolist()
-        source = left, top, right, bottom
-    size = shape[1], shape[0]
+    whole = np.tile(values.shape, 2)
+    top, left, bottom, right = np.minimum([0, 0, *values.shape] if part is None else part, whole)
     if values.dtype == bool:
-        picture = PIL.Image.fromarray(values.view(np.uint8))
-        return np.asarray(picture.resize(size, PIL.Image.Resampling.NEAREST, source)).view(bool)
+        rows, columns = _nearest(shape[0], bottom, top), _nearest(shape[1], right, left)
+        return values.take(columns, 1)[rows]
     picture = PIL.Image.fromarray(values if values.dtype == np.uint8 else values.astype(np.float32))
-    return np.asarray(picture.resize(size, PIL.Image.Resampling.BILINEAR, source))
+    source = left, top, right, bottom
+    return np.asarray(picture.resize((shape[1], shape[0]), PIL.Image.Resampling.BILINEAR, source))
 
 
-def _nearest(count: int, length: int) -> np.ndarray:
-    return ((np.arange(count) + 0.5) * length / count).astype(int)
+def _nearest(count: int, end: float, start: float = 0) -> np.ndarray:
+    return (start + (np.arange(count) + 0.5) * (end - start) / count).astype(int)

@@ -4,6 +4,7 @@ import hashlib
 from collections import OrderedDict
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,6 +30,7 @@ class Sam:
         # The decoder computes four masks and would hand over one or three. We weigh them all.
         self.network.mask_decoder.dynamic_multimask_via_stability = True
         self.network.mask_decoder._dynamic_multimask_via_stability = lambda *all_four: all_four
+        self.network.mask_decoder.transformer.register_forward_pre_hook(_by_pixel, with_kwargs=True)
         self._embeddings: OrderedDict[str, list[Tensor]] = OrderedDict()
 
     def embed(self, pixels: np.ndarray, progress: Progress | None = None) -> list[Tensor]:
@@ -65,6 +67,16 @@ class Sam:
             multimask_output=False,
         )
         return found.pred_masks[0, 0].cpu().numpy(), found.iou_scores[0, 0].cpu().numpy()
+
+
+def _by_pixel(_: object, given: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The decoder reads maps pixel by pixel. Stored that way, an answer takes a tenth less."""
+    maps = "image_embeddings", "image_positional_embeddings"
+    return given, named | {
+        name: each.contiguous(memory_format=torch.channels_last)
+        for name, each in named.items()
+        if name in maps
+    }
 
 
 def _load(folder: Path, side: int) -> Sam2Model:

@@ -34,8 +34,7 @@ class Scene:
         """How deep in the mask each pixel is; negative outside it."""
         return depth(self.mask)
 
-    def reach(self, click: Click) -> float:
-        """People aim at the middle of a mistake, so this is about half of its width."""
+    def to_outline(self, click: Click) -> float:
         return abs(float(self.inside[click[:2]])) + 0.5
 
     def ask(
