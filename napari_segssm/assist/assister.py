@@ -68,6 +68,8 @@ class Assister:
         self._session, self._services = session, session.services
         self._lane = Lane("assist", session.services.post)
         self._head_start = HeadStart()
+        # How many presses are being worked out.
+        self._presses = 0
         # What the waiting clicks were made on.
         self._document: Document | None = None
         self._version = 0
@@ -83,6 +85,12 @@ class Assister:
         if not self.waiting or time.monotonic() - self.waiting[0].made < _PATIENCE:
             return None
         return self.running.fraction if self.running else 0.0
+
+    @property
+    def is_answering(self) -> bool:
+        """Whether the user is about to see a click's result. Loading the model does not count."""
+        job = self.running
+        return bool(self._presses or (job and job.request and job.picture.whole.embedded))
 
     def use(self, folder: Path | None) -> None:
         self.folder, self._failed = folder, False
@@ -108,10 +116,15 @@ class Assister:
             sheet = sheet_of(document, index, label, picture)
             self._head_start.work_out(sheet, sam, click, situation)
 
+        def end(_: object) -> None:
+            self._presses -= 1
+            self._session.drafter.poke()
+
         if self.running:
             self.running.cancelled = True
+        self._presses += 1
         # If this fails, so will the click itself, which says why.
-        self._lane.submit(work, lambda _: None, lambda _: None)
+        self._lane.submit(work, end, end)
 
     def ask(self, index: int, label: int, prompt: Click | Box) -> None:
         if document := self._session.document:
@@ -275,6 +288,7 @@ class Assister:
             self.running = None
             if job.request:
                 self._session.changed.emit()
+                self._session.drafter.poke()
             else:
                 self.poke()
 

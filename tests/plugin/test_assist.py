@@ -257,6 +257,24 @@ def test_a_draft_goes_first_and_an_early_click_corrects_it(
     assert user.document.origin.model and (user.mask[50, 45], user.mask[70, 120]) == (0, 1)
 
 
+def test_drafts_that_nobody_waits_for_begin_after_a_click_is_answered(assisted, sam, photo_model):
+    user = assisted
+    user.document.edit(OTHER.astype(np.uint8))
+    user.session.choose_model(photo_model)
+    user.wait(lambda: all(each.draft for each in user.session.documents()))
+    settle(user)
+    following = user.session.documents()[1]
+    sam.hold()
+    tap(user, (50, 45))
+    user.wait(sam.busy.is_set)
+    following.draft = None
+    user.session.drafter.poke()
+    assert not user.session.drafter.running
+    sam.free.set()
+    user.wait(lambda: following.draft)
+    assert user.mask[50, 45]
+
+
 def test_a_late_answer_lands_on_no_case(assisted, sam):
     user, first = assisted, assisted.document
     sam.hold(stubborn=True)
