@@ -157,7 +157,7 @@ def latency(arguments, _):
         user, frames = User(), []
         gc.freeze()  # As `segssm gui` does.
         user.canvas.frameSwapped.connect(on_frame)
-        chosen = list(examples(arguments, "dermoscopy", "val", [4]))
+        chosen = list(examples(arguments, "dermoscopy", "val", [10]))
         for (size, shape), held in product(PHOTOS.items(), HELD_MILLISECONDS):
             name = f"{size}, held for {held} ms"
             (folder := Path(scratch, name)).mkdir()
@@ -169,7 +169,7 @@ def latency(arguments, _):
             for number, (_, truth, _) in enumerate(chosen):
                 user.wait_for_case(str(number))
                 user.wait(lambda: not user.session.drafter.running)
-                for _ in range(5):
+                for _ in range(4):
                     click = next_click(resize(user.mask > 0, truth.shape), truth)
                     row, column = (np.add(click[:2], 0.5) * shape / truth.shape).astype(int)
                     seconds += seconds_for(click._replace(row=row, column=column), held)

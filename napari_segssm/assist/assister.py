@@ -150,9 +150,7 @@ class Assister:
 
     def sam(self, go_on: Callable[[float], bool]) -> RemoteSam:
         assert self.folder
-        return RemoteSam(
-            self._services.assist_worker, self.folder, go_on, lambda: self._session.is_preparing
-        )
+        return RemoteSam(self._services.assist_worker, self.folder, go_on)
 
     def poke(self) -> None:
         """Something changed: see what is worth doing now."""

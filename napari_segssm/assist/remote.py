@@ -21,20 +21,12 @@ class RemoteSam:
     folder: Path
     # Is told how much of an embedding is done.
     go_on: Callable[[float], bool]
-    # Whether other work needs some of the cores just now.
-    is_crowded: Callable[[], bool]
 
     def embed(self, pixels: np.ndarray, progress: object = None) -> None:
         self._call("embed", pixels=pixels)
 
     def answer(self, pixels: np.ndarray, question: Question) -> tuple[np.ndarray, np.ndarray]:
-        reply = self._call(
-            "answer",
-            pixels=pixels,
-            points=question.points,
-            hint=question.hint,
-            crowded=self.is_crowded(),
-        )
+        reply = self._call("answer", pixels=pixels, points=question.points, hint=question.hint)
         return reply["logits"], reply["scores"]
 
     def _call(self, task: str, **fields: object) -> dict[str, np.ndarray]:

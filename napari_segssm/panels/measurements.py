@@ -35,7 +35,8 @@ class Measurements(Panel):
 
     def _measure(self) -> None:
         session, (document, _) = self._session, self._wanted
-        if document and not document.painting:
+        # The mask is about to change, and measuring a large one would hold that up.
+        if document and not (document.painting or session.assister.is_answering):
             work = partial(measure, document.mask.copy(), document.image)
             session.chores.submit(work, partial(self._show, self._wanted), session.services.report)
         elif document:

@@ -156,11 +156,6 @@ class Session:
         """`slices` of the mask have just become exactly the model's."""
         self.save(document)
 
-    @property
-    def is_preparing(self) -> bool:
-        """Whether a case is being read or drafted. Any thread may ask."""
-        return bool(self.drafter.running)
-
     def documents(self) -> list[Document]:
         """Those in memory, the most pressing first."""
         return [self.document] if self.document else []

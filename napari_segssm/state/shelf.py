@@ -30,10 +30,6 @@ class Shelf:
         self._reading: int | None = None
         self._era = 0
 
-    @property
-    def is_reading(self) -> bool:
-        return self._reading is not None
-
     def case_of(self, document: Document) -> int:
         return next(case for case, each in self.documents.items() if each is document)
 

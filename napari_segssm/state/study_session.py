@@ -198,10 +198,6 @@ class StudySession(Session):
             self.services.report(outcome)
             self._announce()
 
-    @property
-    def is_preparing(self) -> bool:
-        return self._shelf.is_reading or super().is_preparing
-
     def documents(self) -> list[Document]:
         held = self._shelf.documents
         return [held[case] for case in dict.fromkeys([*self._shelf.wanted, *held]) if case in held]

@@ -32,7 +32,7 @@ class PretendWorker(ColourSam):
         # Too far on to be cancelled, so that its answer comes late.
         self.stubborn = False
 
-    def call(self, task, progress, *, folder, pixels, crowded=False, **question):
+    def call(self, task, progress, *, folder, pixels, **question):
         self.busy.set()
         while not self.free.wait(0.01):
             if not (progress(1, 2) or self.stubborn):

@@ -1,7 +1,7 @@
 """What the assist tool's worker can do. It has a process of its own, so no draft waits for it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,13 +27,12 @@ def answer(
     pixels: np.ndarray,
     points: np.ndarray,
     hint: np.ndarray | None,
-    crowded: bool,
     progress: Progress,
 ) -> Message:
     """The pixels come with every question, so a worker that was restarted can answer too."""
     sam = _sam(folder)
     sam.embed(pixels, progress)
-    with _half_the_threads() if crowded else nullcontext():
+    with _half_the_threads():
         logits, scores = sam.answer(pixels, Question(points, hint))
     return {"logits": logits, "scores": scores}
 
@@ -45,7 +44,7 @@ TASKS: dict[str, Callable[..., Message]] = {
 
 @contextmanager
 def _half_the_threads() -> Iterator[None]:
-    """Each of an answer's many short steps would wait for a core that is reading the next case."""
+    """Each of an answer's many short steps would wait for a core that is drawing or reading."""
     import torch
 
     threads = torch.get_num_threads()
