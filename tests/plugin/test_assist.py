@@ -10,6 +10,7 @@ from qtpy.QtTest import QTest
 
 from napari_segssm.assist.assister import LEFT_BEHIND, OVERTAKEN
 from napari_segssm.panels import dialogs
+from napari_segssm.panels.measurements import Measurements
 from napari_segssm.state.user_files import preferences, remember
 from segssm import InputError
 from segssm.inference.assist import weights
@@ -273,6 +274,19 @@ def test_drafts_that_nobody_waits_for_begin_after_a_click_is_answered(assisted, 
     sam.free.set()
     user.wait(lambda: following.draft)
     assert user.mask[50, 45]
+
+
+def test_an_outline_that_a_click_is_about_to_change_is_measured_afterwards(assisted, sam):
+    user, shown = assisted, assisted.workbench.findChild(Measurements).text
+    user.wait(lambda: "Nothing" in shown.text())
+    sam.hold()
+    user.document.edit(OTHER.astype(np.uint8))
+    tap(user, (50, 45))
+    user.pump(0.6)
+    assert "Nothing" in shown.text()
+    sam.free.set()
+    settle(user)
+    user.wait(lambda: f"area {user.mask.sum():,} pixels" in shown.text())
 
 
 def test_a_late_answer_lands_on_no_case(assisted, sam):

@@ -5,7 +5,8 @@ import segssm
 from segssm import Assist, Draft, Image, InputError
 from segssm.inference.assist import weights
 from segssm.inference.assist.picture import Picture
-from segssm.inference.assist.prompts import Box, Click
+from segssm.inference.assist.prompts import Box, Click, Question
+from segssm.inference.assist.regions import deepest
 from segssm.inference.assist.sheet import Sheet
 from tests.sams import ColourSam, ball, blots, dice, disc
 
@@ -27,6 +28,11 @@ class NoisySam:
     def answer(self, pixels, question):
         random = np.random.default_rng(len(question.points))
         return random.normal(0, 5, (4, 8, 8)).astype(np.float32), random.random(4)
+
+
+class StubbornSam(ColourSam):
+    def answer(self, pixels, question):
+        return super().answer(pixels, Question(np.array([[70 / 150, 60 / 200, 1]])))
 
 
 def test_a_click_outlines_from_nothing():
@@ -59,7 +65,7 @@ def test_a_click_on_a_sliver_at_the_outline_leaves_no_bump():
     assert mask[128, 187] and not mask[:, 188:].any()
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 400), (150, 200), (900, 1300)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 400), (150, 200), (900, 1300)])
 def test_whatever_sam_says_every_click_is_honoured_and_goes_one_way(shape):
     random, clicks = np.random.default_rng(0), {}
     session = Assist(NoisySam()).start(Image(np.zeros((*shape, 3), np.uint8)))
@@ -69,6 +75,17 @@ def test_whatever_sam_says_every_click_is_honoured_and_goes_one_way(shape):
         after = session.click(*pixel, include)
         assert all(after[each] == wanted for each, wanted in clicks.items())
         assert (after >= before).all() if include else (after <= before).all()
+
+
+@pytest.mark.xfail(strict=True, reason="the judge yields too much to a SAM that is sure and wrong")
+def test_clicks_reach_an_outline_that_sam_cannot_see_and_never_lose_much():
+    target = disc(SHAPE, 70, 60, 28) | disc(SHAPE, 45, 85, 25) | disc(SHAPE, 100, 45, 16)
+    session = Assist(StubbornSam()).start(PHOTO, draft_of(ONE))
+    scores = [dice(session.mask, target)]
+    for _ in range(12):
+        row, column, _ = deepest((session.mask > 0) != target)
+        scores.append(dice(session.click(row, column, target[row, column]), target))
+    assert scores[0] < 0.8 and scores[-1] > 0.9 and np.diff(scores).min() > -0.005
 
 
 def test_hand_edits_and_other_classes_stay_unless_they_are_clicked():
