@@ -113,8 +113,9 @@ def resize(
     values: np.ndarray, shape: tuple[int, ...], part: np.ndarray | None = None
 ) -> np.ndarray:
     """`part` is the top, left, bottom and right of what to take, in fractions of a pixel."""
-    whole = np.tile(values.shape, 2)
-    top, left, bottom, right = np.minimum([0, 0, *values.shape] if part is None else part, whole)
+    top, left, bottom, right = (
+        (0, 0, *values.shape) if part is None else np.minimum(part, np.tile(values.shape, 2))
+    )
     if values.dtype == bool:
         rows, columns = _nearest(shape[0], bottom, top), _nearest(shape[1], right, left)
         return values.take(columns, 1)[rows]
