@@ -3,13 +3,14 @@
 import numpy as np
 from assist_user import dice, examples, next_click
 from scipy import ndimage
+from scipy.special import expit
 
 import segssm
 from segssm.inference.assist.clicking import after_click
 from segssm.inference.assist.mistake import Mistake
 from segssm.inference.assist.picture import Picture
-from segssm.inference.assist.prompts import Click
-from segssm.inference.assist.regions import depth
+from segssm.inference.assist.prompts import Answers, Click, Question
+from segssm.inference.assist.regions import deepest, depth, pieces_touching
 from segssm.inference.assist.sheet import Sheet
 from segssm.io import read_dataset
 
@@ -50,22 +51,56 @@ def faded(image, random):
     return segssm.Image((255 * pixels).astype(np.uint8))
 
 
+def lumps(shape, size, random):
+    noise = ndimage.gaussian_filter(random.normal(size=shape), size)
+    return noise / noise.std()
+
+
+def bloated(truth, random):
+    """A draft that takes in far too much, as the drafts of small faint targets can."""
+    margin = random.uniform(0.05, 0.25) * max(truth.shape)
+    odds = depth(truth) + margin * (1 + 0.4 * lumps(truth.shape, margin / 2, random))
+    chances = expit(odds / random.uniform(2, 8)).astype(np.float32)
+    return segssm.Draft(chances[None], (1,), truth.shape)
+
+
+class DeafSam:
+    """Keeps to its first impression whatever is clicked, as SAM does where an outline is unseen."""
+
+    def __init__(self, sam, picture, region, random):
+        point = np.divide([deepest(region)], (*region.shape, 1))
+        logits, scores = sam.answer(picture.whole.pixels, Question(point))
+        if random.random() < 0.5:
+            logits = logits[[scores.argmax()] * len(scores)]
+        self.impression = logits * random.uniform(1, 3), scores
+
+    def answer(self, pixels, *questions):
+        return Answers.joined(self.impression for _ in questions)
+
+
 def odd_target(truth, random):
     """What another person might be after: a wide margin, or only some of it."""
     inside = depth(truth)
     margin = inside > -random.uniform(0.2, 0.9) * inside.max()
-    some = truth & (ndimage.gaussian_filter(random.normal(size=truth.shape), inside.max() / 3) > 0)
-    target = margin if random.random() < 0.7 else some
+    uneven = lumps(truth.shape, inside.max() / 3, random)
+    lobed = pieces_touching(inside + 0.4 * inside.max() * uneven > 0, truth)
+    target = (margin, lobed, truth & (uneven > 0))[random.choice(3, p=[0.4, 0.4, 0.2])]
     return target if target.sum() > 60 else truth
 
 
 def lessons(sam, image, truth, drafts, weigh, count, random):
     """`count` clicks, from no draft or from one that is too tight, too wide or as it came."""
-    truth = odd_target(truth, random) if random.random() < 0.06 else truth
-    draft = drafts[random.integers(len(drafts))] if random.random() < 0.78 else None
+    picture, draft = Picture(image.pixels), drafts[random.integers(len(drafts))]
+    if deaf := draft and random.random() < 0.06:
+        sam = DeafSam(sam, picture, truth, random)
+    elif random.random() < 0.22:
+        draft = None
+    elif random.random() < (0.3 if truth.mean() < 0.03 else 0.02):
+        draft, count = bloated(truth, random), min(3 * count, 20)
+    truth = odd_target(truth, random) if random.random() < (0.6 if deaf else 0.06) else truth
     threshold = random.choice([0.12, 0.5, 0.5, 0.5, 0.85])
     mask = draft.mask_at(threshold) if draft else np.zeros(truth.shape, np.uint8)
-    picture, clicks, careless = Picture(image.pixels), [], random.random() < 0.4
+    clicks, careless = [], random.random() < 0.4
     view, seen = picture.whole, []
 
     def noting(evidence):

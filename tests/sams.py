@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from segssm.inference.assist.prompts import Answers
+
 
 class ColourSam:
     """Outlines the even-coloured patches under the clicks to include, or under a box's middle."""
@@ -14,8 +16,11 @@ class ColourSam:
         if not any(np.array_equal(pixels, each) for each in self.seen):
             self.seen.append(pixels)
 
-    def answer(self, pixels, question):
+    def answer(self, pixels, *questions):
         self.embed(pixels)
+        return Answers.joined(self.decode(pixels, each) for each in questions)
+
+    def decode(self, pixels, question):
         grey = pixels[1::2, 1::2].mean(-1)
         places, kinds = question.points[:, :2], question.points[:, 2]
         seeds = [*places[kinds == 1], *([places[kinds > 1].mean(0)] if 2 in kinds else [])]

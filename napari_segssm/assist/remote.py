@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_segssm.state.services import Task
-from segssm.inference.assist.prompts import Question
+from segssm.inference.assist.prompts import Answers, Question
 from segssm.worker.client import CancelledError, Worker
 
 
@@ -25,9 +25,10 @@ class RemoteSam:
     def embed(self, pixels: np.ndarray, progress: object = None) -> None:
         self._call("embed", pixels=pixels)
 
-    def answer(self, pixels: np.ndarray, question: Question) -> tuple[np.ndarray, np.ndarray]:
-        reply = self._call("answer", pixels=pixels, points=question.points, hint=question.hint)
-        return reply["logits"], reply["scores"]
+    def answer(self, pixels: np.ndarray, *questions: Question) -> Answers:
+        points = [each.points.tolist() for each in questions]
+        hints = {f"hint{n}": each.hint for n, each in enumerate(questions)}
+        return Answers(**self._call("answer", pixels=pixels, points=points, **hints))
 
     def _call(self, task: str, **fields: object) -> dict[str, np.ndarray]:
         if not self.go_on(0):

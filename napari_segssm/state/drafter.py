@@ -10,6 +10,7 @@ from napari_segssm.state.lane import Lane
 from napari_segssm.state.models import ModelChoice
 from napari_segssm.state.services import Services
 from segssm.inference.draft import Draft
+from segssm.inference.preprocessing import resize_plane
 from segssm.io import Image
 from segssm.study.labels import match_labels
 from segssm.worker.client import CancelledError
@@ -63,11 +64,15 @@ class Drafter:
                 self.cancel()
             return
         self.running, path, labels = job, str(self._model.path), self._labels
+        preprocessing = self._model.card.preprocessing
 
         def predict() -> Draft:
             image = job.image()
-            draft = self._worker.predict(path, image, slices=job.slices, progress=job.progress)
-            draft = replace(draft, labels=tuple(labels[label] for label in draft.labels))
+            # Sending a large photo to the worker would take longer than predicting.
+            sent = image if image.is_volume else Image(resize_plane(image.pixels, preprocessing))
+            draft = self._worker.predict(path, sent, slices=job.slices, progress=job.progress)
+            found = tuple(labels[label] for label in draft.labels)
+            draft = replace(draft, labels=found, shape=image.shape)
             _ = draft.mask, draft.uncertainty  # Cached here, off the window's thread.
             return draft
 

@@ -24,15 +24,15 @@ def start(*arguments, **options):
     return Assist(ColourSam()).start(*arguments, **options)
 
 
-class NoisySam:
-    def answer(self, pixels, question):
+class NoisySam(ColourSam):
+    def decode(self, pixels, question):
         random = np.random.default_rng(len(question.points))
         return random.normal(0, 5, (4, 8, 8)).astype(np.float32), random.random(4)
 
 
 class StubbornSam(ColourSam):
-    def answer(self, pixels, question):
-        return super().answer(pixels, Question(np.array([[70 / 150, 60 / 200, 1]])))
+    def decode(self, pixels, question):
+        return super().decode(pixels, Question(np.array([[70 / 150, 60 / 200, 1]])))
 
 
 def test_a_click_outlines_from_nothing():

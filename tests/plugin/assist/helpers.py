@@ -1,5 +1,6 @@
 import threading
 
+import numpy as np
 from qtpy.QtTest import QTest
 
 from segssm.inference.assist.prompts import Question
@@ -21,16 +22,14 @@ class PretendWorker(ColourSam):
         # Too far on to be cancelled, so that its answer comes late.
         self.stubborn = False
 
-    def call(self, task, progress, *, folder, pixels, **question):
+    def call(self, task, progress, *, folder, pixels, points=(), **hints):
         self.busy.set()
         while not self.free.wait(0.01):
             if not (progress(1, 2) or self.stubborn):
                 raise CancelledError
         if task == "embed":
             return self.embed(pixels)
-        return dict(
-            zip(("logits", "scores"), self.answer(pixels, Question(**question)), strict=True)
-        )
+        return self.answer(pixels, *(Question(np.array(each)) for each in points))._asdict()
 
     def hold(self, *, stubborn=False):
         self.stubborn = stubborn

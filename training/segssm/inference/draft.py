@@ -1,6 +1,7 @@
 """A model's answer for one image. Needs no torch, so the window can move the threshold."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 import PIL.Image
 
 from segssm.inference.cleanup import Cleanup, bounding_box
+from segssm.inference.strips import strips
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,8 @@ class Draft:
             if (box := bounding_box(after > 0, margin=2)) is not None:
                 wanted = after == np.array(self.labels)[:, None, None]
                 corrected = np.where(before == after, plane, wanted).astype(np.float32)
-                target, enlarged = _enlarge(corrected, box, out.shape)
-                out[target] = self._label(enlarged, threshold)
+                for target, enlarged in _enlarge(corrected, box, out.shape):
+                    out[target] = self._label(enlarged, threshold)
         return mask.reshape(self.shape)
 
     @cached_property
@@ -63,20 +65,19 @@ class Draft:
 
 def _enlarge(
     maps: np.ndarray, box: tuple[slice, ...], shape: tuple[int, ...]
-) -> tuple[tuple[slice, slice], np.ndarray]:
-    """The part of `maps` inside `box` as a bilinear resize to `shape` gives it, and its place."""
+) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
+    """`maps` inside `box` as a bilinear resize to `shape` gives them: places and their strips."""
     height, width = maps.shape[1:]
     top, bottom = box[0].start * shape[0] // height, math.ceil(box[0].stop * shape[0] / height)
     left, right = box[1].start * shape[1] // width, math.ceil(box[1].stop * shape[1] / width)
-    source = (
-        left * width / shape[1],
-        top * height / shape[0],
-        right * width / shape[1],
-        bottom * height / shape[0],
-    )
-    size = (right - left, bottom - top)
-    resized = [
-        np.asarray(PIL.Image.fromarray(each).resize(size, PIL.Image.Resampling.BILINEAR, source))
-        for each in maps
-    ]
-    return (slice(top, bottom), slice(left, right)), np.stack(resized)
+    pictures = [PIL.Image.fromarray(each) for each in maps]
+    for rows in strips(slice(top, bottom), right - left):
+        source = (
+            left * width / shape[1],
+            rows.start * height / shape[0],
+            right * width / shape[1],
+            rows.stop * height / shape[0],
+        )
+        size = (right - left, rows.stop - rows.start)
+        resized = [each.resize(size, PIL.Image.Resampling.BILINEAR, source) for each in pictures]
+        yield (rows, slice(left, right)), np.array(resized)

@@ -12,6 +12,7 @@ import PIL.Image
 from pydantic import Field, model_validator
 
 from segssm.errors import InputError
+from segssm.inference.strips import strips
 from segssm.networks.settings import SIZE_MULTIPLE
 from segssm.schema import Schema
 
@@ -78,8 +79,14 @@ def resize_plane(
         grey = (np.nan_to_num(plane.astype(np.float32), nan=low) - low) * (255 / (high - low))
         plane = grey.clip(0, 255).round().astype(np.uint8)
     rows, columns = size or preprocessing.kept_size
-    resized = PIL.Image.fromarray(plane).resize((columns, rows), PIL.Image.Resampling.BILINEAR)
-    return np.array(resized.convert("RGB"))
+    # Pillow itself resizes across and then down, so this gives the very same pixels.
+    parts = [plane[each] for each in strips(slice(0, len(plane)), plane.shape[1])]
+    narrow = np.concatenate([_resized(part, len(part), columns) for part in parts])
+    return np.array(_resized(narrow, rows, columns).convert("RGB"))
+
+
+def _resized(pixels: np.ndarray, rows: int, columns: int) -> PIL.Image.Image:
+    return PIL.Image.fromarray(pixels).resize((columns, rows), PIL.Image.Resampling.BILINEAR)
 
 
 def normalise(batch: Tensor, preprocessing: Preprocessing) -> Tensor:

@@ -1,15 +1,19 @@
 """What the assist tool's worker can do. It has a process of its own, so no draft waits for it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from segssm.inference.assist import weights
-from segssm.inference.assist.prompts import Progress, Question, Segmenter
+from segssm.inference.assist.prompts import Answers, Progress, Question
 from segssm.worker.protocol import Message
+
+if TYPE_CHECKING:
+    from segssm.inference.assist.sam import Sam
 
 
 def download(*, progress: Progress) -> Message:
@@ -22,19 +26,13 @@ def embed(*, folder: str, pixels: np.ndarray, progress: Progress) -> Message:
 
 
 def answer(
-    *,
-    folder: str,
-    pixels: np.ndarray,
-    points: np.ndarray,
-    hint: np.ndarray | None,
-    progress: Progress,
+    *, folder: str, pixels: np.ndarray, points: list[Any], progress: Progress, **hints: np.ndarray
 ) -> Message:
-    """The pixels come with every question, so a worker that was restarted can answer too."""
+    """The pixels come with every call, so a worker that was restarted can answer too."""
     sam = _sam(folder)
-    sam.embed(pixels, progress)
-    with _half_the_threads():
-        logits, scores = sam.answer(pixels, Question(points, hint))
-    return {"logits": logits, "scores": scores}
+    questions = [Question(np.array(each), hints[f"hint{n}"]) for n, each in enumerate(points)]
+    decode = partial(sam.decode, sam.embed(pixels, progress))
+    return Answers.joined(_answerers().map(decode, questions))._asdict()
 
 
 TASKS: dict[str, Callable[..., Message]] = {
@@ -42,21 +40,20 @@ TASKS: dict[str, Callable[..., Message]] = {
 }
 
 
-@contextmanager
-def _half_the_threads() -> Iterator[None]:
-    """Each of an answer's many short steps would wait for a core that is drawing or reading."""
+@cache
+def _answerers() -> ThreadPoolExecutor:
+    """A click's two questions get half the cores each, and neither waits for the other.
+
+    Spread over all cores, each of an answer's many short steps would wait for one that is drawing.
+    """
     import torch
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(max(threads // 2, 1))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+    half = max(torch.get_num_threads() // 2, 1)
+    return ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(half,))
 
 
 @lru_cache(maxsize=1)
-def _sam(folder: str) -> Segmenter:
+def _sam(folder: str) -> "Sam":
     from segssm.inference.assist.sam import Sam
 
     return Sam(Path(folder))

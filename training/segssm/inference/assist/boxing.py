@@ -15,7 +15,7 @@ def after_box(scene: Scene, box: Box) -> Change:
     # A box is drawn in haste, and may cut a little off.
     allowed[box.widened(1 + max(box.shape) // 20, allowed.shape).slices] = True
     # SAM's four answers together beat any one of them, and are a little tight.
-    logits = np.where(allowed, scene.ask(box=box)[0].mean(0) + 1, -1)
+    logits = np.where(allowed, scene.ask(scene.question(box=box)).logits.mean(0) + 1, -1)
     return replacing(scene.mask, logits, solid(logits > 0), within=allowed)
 
 

@@ -71,7 +71,7 @@ class _Trail:
             return None
 
         scene = sheet.scene(sam, view)
-        answers, scores = scene.ask([deepest(core)], box.widened(2, core.shape))
+        answers, scores = scene.ask(scene.question([deepest(core)], box.widened(2, core.shape)))
         masks = [solid(each > 0) for each in answers]
         expected = last | (alike & ndimage.binary_dilation(core, iterations=3))
         best = int(np.argmax(scores + [overlap(each, expected) for each in masks]))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from segssm.inference.assist.mistake import Mistake
-from segssm.inference.assist.prompts import Box
+from segssm.inference.assist.prompts import Answers, Box, Question
 from segssm.inference.assist.regions import distances_from, piece_at
 
 Pixel = tuple[int, int]
@@ -79,17 +79,22 @@ def gather(mistake: Mistake) -> Evidence:
     )
 
 
-def _ask(mistake: Mistake) -> tuple[np.ndarray, np.ndarray]:
+def _ask(mistake: Mistake) -> Answers:
     """Given the outline, SAM mends it in detail. Given only its box, SAM can get far from it."""
     scene, subject, click = mistake.scene, mistake.subject, mistake.click
     clicks = [*(each for each in scene.clicks if not each.include or subject[each[:2]]), click]
+
+    def boxing(region: np.ndarray) -> Question:
+        region[click[:2]] |= click.include
+        return scene.question(clicks, Box.around(region))
+
+    if not subject.any():
+        # Something new has no box but that of SAM's own favourite.
+        first = scene.ask(scene.question(clicks))
+        favourite = piece_at(first.logits[first.scores.argmax()] > 0, click)
+        return Answers.joined([first, scene.ask(boxing(favourite))])
     hint = np.where(subject == scene.mask, scene.inside, -np.abs(scene.inside)).clip(-8, 8)
-    first, scores = scene.ask(clicks, hint=hint if subject.any() else None)
-    # Something new has no box but that of SAM's own favourite.
-    reached = subject.copy() if subject.any() else piece_at(first[scores.argmax()] > 0, click)
-    reached[click[:2]] |= click.include
-    second, more_scores = scene.ask(clicks, Box.around(reached))
-    return np.concatenate([first, second]), np.concatenate([scores, more_scores])
+    return scene.ask(scene.question(clicks, hint=hint), boxing(subject.copy()))
 
 
 def _scale(mistake: Mistake, logits: np.ndarray) -> _Scale:

@@ -1,6 +1,6 @@
 """What a person says about an image, and what SAM is asked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -66,11 +66,22 @@ class Question:
     hint: np.ndarray | None = None
 
 
+class Answers(NamedTuple):
+    # (masks, h, w)
+    logits: np.ndarray
+    # The IoU that SAM expects of each mask.
+    scores: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Iterable["Answers"]) -> "Answers":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 class Segmenter(Protocol):
     """SAM, in this process or in a worker. `pixels` are (SIDE, SIDE, 3) uint8."""
 
     def embed(self, pixels: np.ndarray, progress: Progress | None = None) -> object:
         """Do the slow part ahead of time. `progress` may raise to cancel."""
 
-    def answer(self, pixels: np.ndarray, question: Question) -> tuple[np.ndarray, np.ndarray]:
-        """The logits of four masks, (4, h, w), and the IoU that SAM expects of each."""
+    def answer(self, pixels: np.ndarray, *questions: Question) -> Answers:
+        """Four masks for each question, end to end."""

@@ -13,7 +13,7 @@ from transformers import Sam2Config, Sam2Model
 from transformers.utils import logging
 
 from segssm.errors import InputError
-from segssm.inference.assist.prompts import SIDE, Progress, Question
+from segssm.inference.assist.prompts import SIDE, Answers, Progress, Question
 from segssm.inference.assist.weights import check_folder
 from segssm.inference.device import choose_device
 from segssm.inference.preprocessing import Preprocessing, normalise
@@ -54,19 +54,23 @@ class Sam:
             maps = self.network.get_image_embeddings(normalise(batch, Preprocessing()))
         return [each.contiguous() for each in maps]
 
+    def answer(self, pixels: np.ndarray, *questions: Question) -> Answers:
+        embedding = self.embed(pixels)
+        return Answers.joined(self.decode(embedding, each) for each in questions)
+
     @torch.inference_mode()
-    def answer(self, pixels: np.ndarray, question: Question) -> tuple[np.ndarray, np.ndarray]:
+    def decode(self, embedding: list[Tensor], question: Question) -> Answers:
         device = self.network.device
         points = torch.tensor(question.points, dtype=torch.float32, device=device)[None, None]
-        hint = question.hint
+        hint, side = question.hint, self.network.config.prompt_encoder_config.image_size
         found = self.network(
-            image_embeddings=self.embed(pixels),
-            input_points=points[..., [1, 0]] * len(pixels) - 0.5,
+            image_embeddings=embedding,
+            input_points=points[..., [1, 0]] * side - 0.5,
             input_labels=points[..., 2].long(),
             input_masks=None if hint is None else torch.tensor(hint, device=device)[None, None],
             multimask_output=False,
         )
-        return found.pred_masks[0, 0].cpu().numpy(), found.iou_scores[0, 0].cpu().numpy()
+        return Answers(found.pred_masks[0, 0].cpu().numpy(), found.iou_scores[0, 0].cpu().numpy())
 
 
 def _by_pixel(_: object, given: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

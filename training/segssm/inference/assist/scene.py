@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segssm.inference.assist.picture import View, resize
-from segssm.inference.assist.prompts import Box, Click, Question, Segmenter
+from segssm.inference.assist.prompts import Answers, Box, Click, Question, Segmenter
 from segssm.inference.assist.regions import depth
 
 
@@ -37,13 +37,15 @@ class Scene:
     def to_outline(self, click: Click) -> float:
         return abs(float(self.inside[click[:2]])) + 0.5
 
-    def ask(
+    def question(
         self, clicks: Sequence[Click] = (), box: Box | None = None, hint: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """SAM's four answers as logits on the grid, and its own score for each."""
+    ) -> Question:
         corners = [(box.top, box.left, 2), (box.bottom, box.right, 3)] if box else []
         points = [*corners, *((row + 0.5, column + 0.5, kind) for row, column, kind in clicks)]
-        question = Question(np.divide(points, (*self.view.grid, 1)), hint)
-        logits, scores = self.sam.answer(self.view.pixels, question)
+        return Question(np.divide(points, (*self.view.grid, 1)), hint)
+
+    def ask(self, *questions: Question) -> Answers:
+        """SAM's answers, on the grid."""
+        logits, scores = self.sam.answer(self.view.pixels, *questions)
         self.view.embedded = True
-        return np.stack([resize(each, self.view.grid) for each in logits]), scores
+        return Answers(np.stack([resize(each, self.view.grid) for each in logits]), scores)

@@ -14,6 +14,7 @@ from segssm.inference.assist.prompts import Box, Click, Segmenter
 from segssm.inference.assist.regions import distances_from, largest_piece, nearest_piece, piece_at
 from segssm.inference.assist.scene import Change, Scene
 from segssm.inference.draft import Draft
+from segssm.inference.strips import strips
 
 # Beyond these odds, a model is no more often right.
 _SUREST = 0.999
@@ -92,22 +93,34 @@ class Sheet:
         if (on_grid := Box.around(where)) is None:
             return mask
         box = view.box_on_plane(on_grid)
-        part = mask[box.slices]
+        released = self._released_by(click, box) if click else None
         # Bytes enlarge three times as fast as floats.
         levels = (change.logits * 16 + 128).clip(0, 255).astype(np.uint8)
-        inside, ours = view.enlarge(levels, box) >= 128, part == self.label
-        flips = view.enlarge(where, box) & (inside != ours)
-        if click:
-            flips &= inside == click.include
-        held = (part != 0) & ~ours
-        if self.by_hand is not None:
-            held |= self.by_hand[box.slices]
-        if click and box.holds(click.row, click.column):
-            spot = Click(click.row - box.top, click.column - box.left)
-            if held[spot[:2]] and ours[spot[:2]] != click.include:
-                held &= ~piece_at(held & (part == part[spot[:2]]), spot)
-        np.copyto(part, inside * np.uint8(self.label), where=flips & ~held)
+        for rows in strips(box.slices[0], box.shape[1]):
+            strip = box._replace(top=rows.start, bottom=rows.stop)
+            part, free = mask[strip.slices], ~self._held(strip)
+            inside = view.enlarge(levels, strip) >= 128
+            flips = view.enlarge(where, strip) & (inside != (part == self.label))
+            if click:
+                flips &= inside == click.include
+            if released is not None:
+                free |= released[rows.start - box.top : rows.stop - box.top]
+            np.copyto(part, inside * np.uint8(self.label), where=flips & free)
         return mask
+
+    def _held(self, box: Box) -> np.ndarray:
+        part = self.mask[box.slices]
+        held = (part != 0) & (part != self.label)
+        return held if self.by_hand is None else held | self.by_hand[box.slices]
+
+    def _released_by(self, click: Click, box: Box) -> np.ndarray | None:
+        """The held stretch of `box` that `click` contradicts, if it is on one."""
+        row, column, _ = click
+        on_held = box.holds(row, column) and self._held(Box(row, column, row + 1, column + 1)).all()
+        if not on_held or honours(self.mask, self.label, click):
+            return None
+        alike = self.mask[box.slices] == self.mask[row, column]
+        return piece_at(self._held(box) & alike, Click(row - box.top, column - box.left))
 
     @property
     def _kept(self) -> list[Click]:
