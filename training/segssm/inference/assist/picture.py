@@ -118,7 +118,7 @@ def resize(
     )
     if values.dtype == bool:
         rows, columns = _nearest(shape[0], bottom, top), _nearest(shape[1], right, left)
-        return values.take(columns, 1)[rows]
+        return values[rows[0] : rows[-1] + 1].take(columns, 1)[rows - rows[0]]
     picture = PIL.Image.fromarray(values if values.dtype == np.uint8 else values.astype(np.float32))
     source = left, top, right, bottom
     return np.asarray(picture.resize((shape[1], shape[0]), PIL.Image.Resampling.BILINEAR, source))
