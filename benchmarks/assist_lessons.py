@@ -64,6 +64,14 @@ def bloated(truth, random):
     return segssm.Draft(chances[None], (1,), truth.shape)
 
 
+def lobed(truth, random):
+    """The target with bulges and bays that nothing in the image shows."""
+    inside = depth(truth)
+    uneven = inside + 0.4 * inside.max() * lumps(truth.shape, inside.max() / 3, random)
+    target = pieces_touching(uneven > 0, truth)
+    return target if target.sum() > 60 else truth
+
+
 class DeafSam:
     """Keeps to its first impression whatever is clicked, as SAM does where an outline is unseen."""
 
@@ -82,22 +90,21 @@ def odd_target(truth, random):
     """What another person might be after: a wide margin, or only some of it."""
     inside = depth(truth)
     margin = inside > -random.uniform(0.2, 0.9) * inside.max()
-    uneven = lumps(truth.shape, inside.max() / 3, random)
-    lobed = pieces_touching(inside + 0.4 * inside.max() * uneven > 0, truth)
-    target = (margin, lobed, truth & (uneven > 0))[random.choice(3, p=[0.4, 0.4, 0.2])]
+    some = truth & (lumps(truth.shape, inside.max() / 3, random) > 0)
+    target = margin if random.random() < 0.7 else some
     return target if target.sum() > 60 else truth
 
 
 def lessons(sam, image, truth, drafts, weigh, count, random):
     """`count` clicks, from no draft or from one that is too tight, too wide or as it came."""
     picture, draft = Picture(image.pixels), drafts[random.integers(len(drafts))]
-    if deaf := draft and random.random() < 0.06:
-        sam = DeafSam(sam, picture, truth, random)
+    if draft and random.random() < 0.06:
+        sam, truth = DeafSam(sam, picture, truth, random), lobed(truth, random)
     elif random.random() < 0.22:
         draft = None
     elif random.random() < (0.3 if truth.mean() < 0.03 else 0.02):
         draft, count = bloated(truth, random), min(3 * count, 20)
-    truth = odd_target(truth, random) if random.random() < (0.6 if deaf else 0.06) else truth
+    truth = odd_target(truth, random) if random.random() < 0.06 else truth
     threshold = random.choice([0.12, 0.5, 0.5, 0.5, 0.85])
     mask = draft.mask_at(threshold) if draft else np.zeros(truth.shape, np.uint8)
     clicks, careless = [], random.random() < 0.4

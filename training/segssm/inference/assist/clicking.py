@@ -9,7 +9,7 @@ from segssm.inference.assist.evidence import Evidence, gather
 from segssm.inference.assist.judge import judge
 from segssm.inference.assist.mistake import Mistake
 from segssm.inference.assist.picture import GRID
-from segssm.inference.assist.prompts import Click
+from segssm.inference.assist.prompts import Box, Click
 from segssm.inference.assist.regions import distances_from, piece_at
 from segssm.inference.assist.scene import Change, Scene
 
@@ -17,6 +17,10 @@ from segssm.inference.assist.scene import Change, Scene
 _RADIUS = 2.5
 # Leftovers smaller than this share of the change go with it, and need no click of their own.
 _CRUMB = 0.1
+# In log odds.
+_SURE = 2
+# So many clicks on a piece may change as much of it as the judge likes.
+_EARLY_CLICKS = 3
 
 
 def _in_strips(evidence: Evidence) -> np.ndarray:
@@ -45,10 +49,23 @@ def after_click(
 
     region = piece_at((sign * odds > 0) | scene.mask, click)
     where = region & (odds > 0) & ~already
+    if _is_too_thick(where, mistake):
+        odds = np.minimum(odds, mistake.half_width - mistake.away)
+        where &= odds > 0
     limit = _CRUMB * np.count_nonzero(region if click.include else where)
-    crumbs = _crumbs(~(already | where), ndimage.binary_dilation(where), opposed, limit)
+    # What is left of a draft that was far too large may be the target itself.
+    spared = opposed if click.include else opposed | (odds < -_SURE)
+    crumbs = _crumbs(~(already | where), ndimage.binary_dilation(where), spared, limit)
     odds = np.where(already | where, odds, np.minimum(odds, -0.5))
     return Change(sign * np.where(crumbs, 2, odds), where | crumbs)
+
+
+def _is_too_thick(change: np.ndarray, mistake: Mistake) -> bool:
+    """Late in a correction there is much to lose, and no mistake is thicker than the click says."""
+    if len(mistake.earlier) < _EARLY_CLICKS or (box := Box.around(change)) is None:
+        return False
+    thickness = ndimage.distance_transform_edt(np.pad(change[box.slices], 1)).max()
+    return thickness > 1.25 * mistake.half_width + 1
 
 
 def _crumbs(rest: np.ndarray, near: np.ndarray, spared: np.ndarray, limit: float) -> np.ndarray:
