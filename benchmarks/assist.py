@@ -26,7 +26,7 @@ from segssm.io import read_dataset
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-IMAGES = {"dermoscopy": [150], "colonoscopy": [75, 75], "tongue": [10]}
+IMAGES = {"dermoscopy": [300], "colonoscopy": [91, 120], "tongue": [10]}
 MOST_CLICKS = 20
 NATIVE_SIDE = 1024
 PHOTOS = {"1 megapixel": (864, 1152), "12 megapixels": (3000, 4000)}
