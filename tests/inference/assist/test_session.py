@@ -77,7 +77,6 @@ def test_whatever_sam_says_every_click_is_honoured_and_goes_one_way(shape):
         assert (after >= before).all() if include else (after <= before).all()
 
 
-@pytest.mark.xfail(strict=True, reason="the judge yields too much to a SAM that is sure and wrong")
 def test_clicks_reach_an_outline_that_sam_cannot_see_and_never_lose_much():
     target = disc(SHAPE, 70, 60, 28) | disc(SHAPE, 45, 85, 25) | disc(SHAPE, 100, 45, 16)
     session = Assist(StubbornSam()).start(PHOTO, draft_of(ONE))
