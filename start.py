@@ -43,6 +43,8 @@ def run(*command: object) -> None:
 
 def install_system_packages(*, testing: bool) -> None:
     missing = [package for name, package in LIBRARIES.items() if not find_library(name)]
+    if not shutil.which("g++"):  # pyjpegls has no wheel.
+        missing += ["g++"]
     if testing and not shutil.which("xvfb-run"):
         missing += ["xvfb", "xauth"]
     if missing and not shutil.which("apt-get"):
@@ -57,6 +59,8 @@ def main(arguments: list[str]) -> None:
     testing = arguments[:1] == ["test"]
     if arguments and not testing:
         sys.exit(__doc__)
+    if sys.version_info < (3, 14):  # noqa: UP036
+        sys.exit(f"Python 3.14 or later is needed, and this is {sys.version.split()[0]}.")
     os.chdir(ROOT)
     if sys.platform == "linux":
         install_system_packages(testing=testing)

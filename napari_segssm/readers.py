@@ -1,7 +1,5 @@
 """File > Open for scans and their masks: NIfTI, NRRD and DICOM, upright and to scale."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path

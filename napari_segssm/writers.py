@@ -1,7 +1,5 @@
 """File > Save for Labels layers, in formats that other tools open where the image lies."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from napari_segssm.readers import CLASSES_KEY, IMAGE_KEY, open_scans

@@ -18,7 +18,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
-        python: ["3.11", "3.12", "3.13"]
+        python: ["3.14", "3.15"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -34,7 +34,7 @@ jobs:
           .venv/bin/pip install torch --index-url https://download.pytorch.org/whl/cpu
       - run: python start.py test
       - name: Lint and check types
-        if: runner.os == 'Linux' && matrix.python == '3.11'
+        if: runner.os == 'Linux' && matrix.python == '3.14'
         run: |
           export PATH="$PWD/.venv/bin:$PATH"
           ruff check .

@@ -1,7 +1,5 @@
 """Answers clicks in the order they were made, and embeds images ahead while nothing else runs."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace

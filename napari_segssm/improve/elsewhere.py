@@ -40,12 +40,12 @@ class Elsewhere(QWidget):
         session, options = self._improver.session, replace(self._options(), minutes=None)
         folder = parent / f"segssm-bundle-{datetime.now():%Y-%m-%d-%H%M%S}"
 
-        def export(task: Task) -> "Bundle":
+        def export(task: Task) -> Bundle:
             from segssm.improve.bundle import export_bundle
 
             return export_bundle(session.study, folder, options, progress=task.progress)
 
-        def done(bundle: "Bundle") -> None:
+        def done(bundle: Bundle) -> None:
             text = f"Wrote {bundle.cases:,} cases to {folder}. Its README says how to train."
             if bundle.left_out:
                 text += (

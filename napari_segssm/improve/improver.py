@@ -32,7 +32,7 @@ class Findings:
     comparison: Comparison | None
 
     @classmethod
-    def read(cls, study: Study, standing: Standing | None, memo: Memo) -> "Findings":
+    def read(cls, study: Study, standing: Standing | None, memo: Memo) -> Findings:
         key = comparison = None
         if standing and standing.has_candidate and not standing.is_running:
             key = evidence_key(study, standing.round.candidate)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import Any, TypeAlias
+from typing import Any
 
 from qtpy.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from qtpy.QtGui import QColor, QIcon, QPixmap
@@ -23,7 +23,7 @@ from qtpy.QtWidgets import (
 
 from segssm.io.palette import label_colour
 
-Item: TypeAlias = QWidget | QLayout | None
+type Item = QWidget | QLayout | None
 
 
 class Panel(QWidget):

@@ -1,7 +1,5 @@
 """Drafting every case that has no hand work, whenever the open case leaves the model free."""
 
-from __future__ import annotations
-
 from collections import deque
 from functools import partial
 from typing import TYPE_CHECKING

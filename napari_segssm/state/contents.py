@@ -19,7 +19,7 @@ class Contents:
     problem: str
 
     @classmethod
-    def read(cls, study: Study) -> "Contents":
+    def read(cls, study: Study) -> Contents:
         own, current, problem = [], study.models.current, ""
         for each in study.models.all():
             try:

@@ -28,7 +28,7 @@ class OpenedImage:
     is_from_file: bool = False
 
     @classmethod
-    def prepare(cls, name: str, image: Image) -> "OpenedImage":
+    def prepare(cls, name: str, image: Image) -> OpenedImage:
         """Slow on a large image, and safe on a background thread."""
         spare = SpareMask(image_fingerprint(image), image.shape)
         document = Document(image)

@@ -4,12 +4,10 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from segssm.errors import InputError
 from segssm.worker.client import CancelledError, WorkerError
-
-T = TypeVar("T")
 
 # Runs a function soon on the window's thread. May be called from any thread.
 Post = Callable[[Callable[[], Any]], None]
@@ -23,7 +21,7 @@ class Lane:
         self._thread = ThreadPoolExecutor(1, f"segssm-{name}")
         self._closed = False
 
-    def submit(
+    def submit[T](
         self, work: Callable[[], T], done: Callable[[T], Any], failed: Callable[[Exception], Any]
     ) -> None:
         if not self._closed:
@@ -37,7 +35,7 @@ class Lane:
         self._closed = True
         self._thread.shutdown(wait, cancel_futures=True)
 
-    def _end(
+    def _end[T](
         self, future: Future[T], done: Callable[[T], Any], failed: Callable[[Exception], Any]
     ) -> None:
         if self._closed:

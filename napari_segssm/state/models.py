@@ -27,7 +27,7 @@ class ModelChoice:
     card: ModelCard
 
     @classmethod
-    def read(cls, model: str | Path, name: str | None = None) -> "ModelChoice":
+    def read(cls, model: str | Path, name: str | None = None) -> ModelChoice:
         card = read_card(model)
         return cls(name or card.name, resolve_model(model), card)
 

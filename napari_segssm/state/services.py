@@ -4,14 +4,12 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from psygnal import Signal
 
 from napari_segssm.state.lane import Lane, Post, describe
 from segssm.worker.client import CancelledError, Worker
-
-T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -57,7 +55,7 @@ class Services:
         if not isinstance(error, CancelledError):
             self.tell(describe(error), error=True)
 
-    def run(
+    def run[T](
         self,
         title: str,
         work: Callable[[Task], T],

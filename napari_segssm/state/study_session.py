@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from napari_segssm.state.worklist import Worklist
 from segssm.improve.job import choose
 from segssm.inference.draft import Draft
 from segssm.study import Study, StudyCase
-
-T = TypeVar("T")
 
 # Such a case can take a gigabyte, so only one more is held beside it.
 LARGE_PIXELS = 40_000_000
@@ -119,12 +117,12 @@ class StudySession(Session):
         self.services.tell("")
         self.autosave.add(Write(amended, self._take))
 
-    def run(self, title: str, work: Callable[[Task], T], done: Callable[[T], Any]) -> None:
+    def run[T](self, title: str, work: Callable[[Task], T], done: Callable[[T], Any]) -> None:
         """Do a long job that only reads the study, once all edits are saved."""
         self.flush()
         self.autosave.then(lambda: self.services.run(title, work, done))
 
-    def rework(self, title: str, work: Callable[[Task], T], done: Callable[[T], Any]) -> None:
+    def rework[T](self, title: str, work: Callable[[Task], T], done: Callable[[T], Any]) -> None:
         """Do a long job that may change any case. No case is open meanwhile."""
 
         def resume(contents: Contents | None) -> None:

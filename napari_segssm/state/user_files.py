@@ -19,7 +19,7 @@ def user_folder(*parts: str) -> Path:
 def preferences() -> dict[str, Any]:
     try:
         return json.loads(user_folder("preferences.json").read_text("utf-8"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

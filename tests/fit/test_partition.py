@@ -17,7 +17,8 @@ def numbers(parts):
 
 
 @given(
-    st.lists(st.tuples(*map(st.integers, (0, 0, 0), (1, 12, 40))), min_size=1), st.integers(0, 9)
+    st.lists(st.tuples(*map(st.integers, (0, 0, 0), (1, 12, 40), strict=True)), min_size=1),
+    st.integers(0, 9),
 )
 def test_no_group_or_picture_is_on_two_sides_even_across_datasets(rows, seed):
     entries = [

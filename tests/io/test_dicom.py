@@ -1,11 +1,12 @@
 import shutil
+import sys
 
 import highdicom
 import imagecodecs
 import numpy as np
 import pydicom
 import pytest
-from pydicom.uid import EnhancedCTImageStorage, ImplicitVRLittleEndian, RLELossless
+from pydicom.uid import EnhancedCTImageStorage, ImplicitVRLittleEndian, JPEGLSLossless, RLELossless
 
 from segssm.errors import InputError, InputWarning
 from segssm.io import find_images, list_series, mask_suffix, read_image, read_mask, write_mask
@@ -133,6 +134,27 @@ def test_lossless_jpeg_with_negative_values(tmp_path, predictor):
     assert_is_reference(read_image(tmp_path))
 
 
+@pytest.mark.parametrize("bits", [12, 16])
+def test_jpeg_ls_with_negative_values(tmp_path, bits):
+    slices = clean_slices()
+    for each, plane in zip(slices, CT.astype(np.int16), strict=True):
+        each.set_pixel_data(plane, "MONOCHROME2", bits, generate_instance_uid=False)
+        each.compress(JPEGLSLossless)
+    save_slices(tmp_path, slices, RescaleSlope=1, RescaleIntercept=0)
+    assert_is_reference(read_image(tmp_path))
+
+
+@pytest.mark.parametrize("by_plane", [False, True])
+def test_a_jpeg_ls_photo_keeps_its_colours(tmp_path, by_plane):
+    path = save_dicom_photo(tmp_path / "a.dcm", PHOTO, "RGB", 8)
+    dataset = pydicom.dcmread(path)
+    if by_plane:
+        dataset.PixelData, dataset.PlanarConfiguration = PHOTO.transpose(2, 0, 1).tobytes(), 1
+    dataset.compress(JPEGLSLossless)
+    dataset.save_as(path)
+    np.testing.assert_array_equal(read_image(path).pixels, PHOTO)
+
+
 @pytest.mark.parametrize("name", ["jpeg_lossless", "jpeg2000", "jpeg_ls"])
 def test_a_damaged_compressed_slice_is_named(tmp_path, name):
     path = next(shutil.copytree(FILES / "dicom" / name, tmp_path / name).iterdir())
@@ -221,6 +243,13 @@ def test_an_empty_segmentation_round_trips_and_pairs_with_its_series(tmp_path):
     write_mask(tmp_path / "drawn.dcm", np.zeros(image.shape, np.uint8), like=image)
     (case,) = find_images([tmp_path])
     assert not read_mask(case.mask, image).any()
+
+
+def test_a_segmentation_without_highdicom_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "highdicom", None)
+    with pytest.raises(InputError, match="pip install highdicom"):
+        write_mask(tmp_path / "a.dcm", CT_LABELS, like=read_image(FILES / "dicom/clean"))
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_segmentation_needs_dicom_sources(tmp_path):

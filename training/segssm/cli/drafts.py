@@ -1,7 +1,5 @@
 """The commands of `segssm study` that choose the model, draft with it and rank its drafts."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 import typer

@@ -1,7 +1,5 @@
 """The commands of `segssm study` that train a candidate, compare it and adopt it."""
 
-from __future__ import annotations
-
 import json
 import time
 from dataclasses import asdict

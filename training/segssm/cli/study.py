@@ -1,7 +1,5 @@
 """`segssm study`: make a study, add to it, see how far it is, and export it."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from pathlib import Path

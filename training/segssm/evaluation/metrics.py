@@ -17,7 +17,7 @@ class Counts:
     true_negative: int = 0
 
     @classmethod
-    def of(cls, predicted: np.ndarray, truth: np.ndarray) -> "Counts":
+    def of(cls, predicted: np.ndarray, truth: np.ndarray) -> Counts:
         """Count two boolean regions."""
         if predicted.shape != truth.shape:
             raise ValueError(f"masks of shapes {predicted.shape} and {truth.shape} do not compare")
@@ -25,7 +25,7 @@ class Counts:
         drawn, real = int(np.count_nonzero(predicted)), int(np.count_nonzero(truth))
         return cls(both, drawn - both, real - both, truth.size - drawn - real + both)
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(
             self.true_positive + other.true_positive,
             self.false_positive + other.false_positive,

@@ -1,7 +1,5 @@
 """Where the masks under evaluation come from: a model, or a folder."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

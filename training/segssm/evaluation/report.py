@@ -92,5 +92,6 @@ def _interval(name: str, scores: Summary) -> str:
 def _aligned(table: Table) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     return "\n".join(
-        "  ".join([title.ljust(first), *map(str.rjust, cells, widths)]) for title, *cells in table
+        "  ".join([title.ljust(first), *map(str.rjust, cells, widths, strict=True)])
+        for title, *cells in table
     )

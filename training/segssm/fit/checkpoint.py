@@ -48,5 +48,5 @@ def read_checkpoint(path: Path) -> Checkpoint:
             state = RunState.model_validate_json((file.metadata() or {}).get("run", ""))
         # Not mapped, because Windows cannot replace a file that is.
         return Checkpoint(state, load(path.read_bytes()))
-    except (SafetensorError, ValidationError):
+    except SafetensorError, ValidationError:
         raise InputError(f"{path} is damaged, or is not a run's checkpoint") from None

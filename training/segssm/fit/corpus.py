@@ -1,7 +1,5 @@
 """All the cases of a run, read from their datasets."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -56,7 +54,8 @@ def read_corpus(
 
     jobs = [(dataset.name, case) for dataset in datasets for case in dataset.cases]
     has_scans = any(mask_suffix(case) != ".png" for _, case in jobs)
-    threads = min(*team.gather(os.cpu_count() or 1), _SCAN_THREADS if has_scans else _PHOTO_THREADS)
+    cores = team.gather(os.process_cpu_count() or 1)
+    threads = min(*cores, _SCAN_THREADS if has_scans else _PHOTO_THREADS)
     stride = threads * team.size * (1 if has_scans else 8)
     entries, problems = [], []
     with ThreadPoolExecutor(threads) as pool:

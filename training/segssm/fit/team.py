@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -13,8 +13,6 @@ from torch import Tensor
 
 from segssm.errors import InputError
 from segssm.inference.device import choose_device
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,14 +26,14 @@ class Team:
         """Only the leader touches the run folder, so nodes need no shared disk for it."""
         return self.rank == 0
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Every process's value, by rank."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
             dist.all_gather_object(values, value)
         return values
 
-    def from_leader(self, compute: Callable[[], T]) -> T:
+    def from_leader[T](self, compute: Callable[[], T]) -> T:
         """Run `compute` in the leader alone, and give everyone its result or its refusal."""
         if self.size == 1:
             return compute()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
@@ -14,8 +14,6 @@ from segssm.fit.run_folder import RunFolder
 from segssm.io.atomic import atomic_write
 from segssm.schema import Schema
 from segssm.study.database import reporting
-
-S = TypeVar("S", bound=Schema)
 
 
 class Plan(Schema):
@@ -108,7 +106,7 @@ class Round:
         """A held-out case with its approved outline and both models'."""
         return self.folder / "pictures" / f"{case:05}.jpg"
 
-    def read(self, kind: type[S]) -> S | None:
+    def read[S: Schema](self, kind: type[S]) -> S | None:
         """The round's record of this kind, if it has one."""
         path = self._path(kind)
         try:

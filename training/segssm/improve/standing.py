@@ -29,7 +29,7 @@ class Standing:
     records: list[Record]
 
     @classmethod
-    def read(cls, study: Path) -> "Standing | None":
+    def read(cls, study: Path) -> Standing | None:
         """None unless a round is open. This reads a few small files, and never the database."""
         if (round_ := open_round(study)) is None:
             return None

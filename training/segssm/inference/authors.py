@@ -73,7 +73,7 @@ def import_checkpoint(
     network = HVmunet(settings, card.outputs)
     try:
         network.load_state_dict(convert_state(_read_state(path)))
-    except (RuntimeError, IndexError, ValueError):
+    except RuntimeError, IndexError, ValueError:
         raise InputError(f"{path}: these are not the weights of the released H-vmunet.") from None
     if not all(parameter.isfinite().all() for parameter in network.parameters()):
         raise InputError(f"{path}: some of the checkpoint's weights are not finite.")

@@ -1,7 +1,5 @@
 """From input files to mask files, going on past bad ones."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

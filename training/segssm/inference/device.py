@@ -35,7 +35,7 @@ def unused_gpu_advice() -> str | None:
     try:
         query = [tool, "--query-gpu=name", "--format=csv,noheader"]
         names = subprocess.run(query, capture_output=True, text=True, timeout=10, check=True).stdout
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     if not names.strip():
         return None

@@ -8,12 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-
-T = TypeVar("T")
 
 DEVICE_TYPE = "cuda"
 # Calls that run eagerly first, to compile kernels and set up libraries. They are real calls, so
@@ -44,7 +42,9 @@ class Graphs:
         self._thread: int | None = None
         self._stream: Any = None
 
-    def run(self, function: Callable[..., T], *inputs: Tensor, watch: nn.Module | None = None) -> T:
+    def run[T](
+        self, function: Callable[..., T], *inputs: Tensor, watch: nn.Module | None = None
+    ) -> T:
         if not (self.enabled and inputs[0].device.type == DEVICE_TYPE and self._is_safe_here()):
             return function(*inputs)
         self._forget_if_moved(inputs[0].device, watch)
@@ -75,7 +75,7 @@ class Graphs:
             self._calls.clear()
             self._places, self._stream = places, torch.cuda.Stream(device)
 
-    def _warm_up(self, function: Callable[..., T], inputs: tuple[Tensor, ...]) -> T:
+    def _warm_up[T](self, function: Callable[..., T], inputs: tuple[Tensor, ...]) -> T:
         """Libraries set themselves up per stream, so this uses the one that will record."""
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):
@@ -103,7 +103,7 @@ class Graphs:
         self.recordings[key] = _Recording(graph, copies, result)
         return True
 
-    def _capture(self, graph: torch.cuda.CUDAGraph, pool: Any, work: Callable[[], T]) -> T:
+    def _capture[T](self, graph: torch.cuda.CUDAGraph, pool: Any, work: Callable[[], T]) -> T:
         # The outer context restores the caller's stream, which a failed capture does not.
         with (
             torch.cuda.stream(self._stream),

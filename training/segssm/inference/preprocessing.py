@@ -3,8 +3,6 @@
 `resize_plane` gives 8-bit pixels, which training keeps and augments; `normalise` scales a batch.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np

@@ -6,9 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _PAUSES = (0.01, 0.05, 0.2, 0.5, 1)
 
@@ -39,7 +36,7 @@ def atomic_write(path: str | Path) -> Iterator[Path]:
             os.close(folder)
 
 
-def patiently(action: Callable[[], T]) -> T:
+def patiently[T](action: Callable[[], T]) -> T:
     """Windows refuses to replace a file that anyone has open, and to open one being replaced."""
     for pause in _PAUSES:
         with suppress(PermissionError):

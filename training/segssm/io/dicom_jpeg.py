@@ -1,18 +1,18 @@
-"""A pydicom decoder plugin for lossless and 12-bit JPEG, which Pillow cannot read.
+"""A pydicom decoder plugin for what Pillow cannot read: JPEG-LS, and lossless and 12-bit JPEG.
 
-pydicom's own choices are GDCM, which aborts the process on a damaged slice, and a GPL library.
-The names here are pydicom's plugin interface.
+pydicom's own choices are GDCM, which aborts the process on a damaged slice, a GPL library, and
+pyjpegls, which needs a compiler. The names here are pydicom's plugin interface.
 """
 
 from typing import Any
 
 import imagecodecs
 from pydicom.pixels import get_decoder
-from pydicom.uid import JPEGExtended12Bit, JPEGLossless, JPEGLosslessSV1
+from pydicom.uid import JPEGExtended12Bit, JPEGLossless, JPEGLosslessSV1, JPEGLSTransferSyntaxes
 
 PLUGIN = "segssm"
 DECODER_DEPENDENCIES = dict.fromkeys(
-    (JPEGExtended12Bit, JPEGLossless, JPEGLosslessSV1), ("imagecodecs",)
+    (JPEGExtended12Bit, JPEGLossless, JPEGLosslessSV1, *JPEGLSTransferSyntaxes), ("imagecodecs",)
 )
 
 
@@ -24,9 +24,12 @@ def decode_frame(source: bytes, runner: Any) -> bytes:
     # libjpeg fills in a missing end without complaint.
     if b"\xff\xd9" not in source[-16:]:
         raise ValueError("its JPEG data is cut short")
-    # DICOM's header says what the colours are, and pydicom converts them.
-    space = "RGB" if runner.samples_per_pixel == 3 else None
-    values = imagecodecs.jpeg8_decode(source, colorspace=space, outcolorspace=space)
+    if runner.transfer_syntax in JPEGLSTransferSyntaxes:
+        values = imagecodecs.jpegls_decode(source)
+    else:
+        # DICOM's header says what the colours are, and pydicom converts them.
+        space = "RGB" if runner.samples_per_pixel == 3 else None
+        values = imagecodecs.jpeg8_decode(source, colorspace=space, outcolorspace=space)
     runner.set_option("planar_configuration", 0)
     return values.astype(f"<u{runner.bits_allocated // 8}", copy=False).tobytes()
 

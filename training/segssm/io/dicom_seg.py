@@ -65,7 +65,13 @@ def read_segmentation(path: Path, like: Image | None) -> Image:
 def write_segmentation(
     path: Path, mask: np.ndarray, like: Image, classes: Mapping[int, str]
 ) -> None:
-    import highdicom
+    try:
+        import highdicom
+    except ModuleNotFoundError as error:
+        raise InputError(
+            "DICOM SEG needs highdicom. Install a C++ compiler and run `pip install highdicom`, "
+            "or use .nii.gz or .nrrd"
+        ) from error
 
     files = like.storage.files
     if not files or format_of(files[0]) != "dicom":

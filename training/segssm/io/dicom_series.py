@@ -23,7 +23,6 @@ _POSITION_TOLERANCE = 0.1
 # Named, because pydicom prefers GDCM wherever that happens to be installed.
 _PLUGINS = {
     **dict.fromkeys((uid.JPEGBaseline8Bit, uid.JPEG2000, uid.JPEG2000Lossless), "pillow"),
-    **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"),
     **dict.fromkeys(dicom_jpeg.DECODER_DEPENDENCIES, dicom_jpeg.PLUGIN),
     uid.RLELossless: "pydicom",
 }
@@ -143,7 +142,7 @@ def _read_voxels(slices: list[Slice]) -> np.ndarray:
         return True
 
     shape = (len(slices), *slices[0].header.shape)
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(8, os.process_cpu_count() or 1)) as pool:
         voxels = np.empty(shape, np.int16)
         if not all(pool.map(lambda path: fill(voxels, path), places)):
             # Late workers may still be writing into the first array.

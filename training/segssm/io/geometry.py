@@ -22,7 +22,7 @@ class AxisOrder:
     steps: tuple[int, ...]
 
     @classmethod
-    def of(cls, affine: np.ndarray) -> "AxisOrder":
+    def of(cls, affine: np.ndarray) -> AxisOrder:
         """The order that brings an array with this LPS affine nearest to upright."""
         if not np.isfinite(affine).all() or abs(np.linalg.det(affine[:3, :3])) < 1e-12:
             raise InputError("its header gives no usable voxel size or orientation")
@@ -110,7 +110,7 @@ def place_on(labels: Image, scan: Image) -> np.ndarray:
     if voxels.shape == scan.shape:
         return voxels
     placed = np.zeros(scan.shape, np.uint8)
-    placed[tuple(map(slice, start, stop))] = voxels
+    placed[tuple(map(slice, start, stop, strict=True))] = voxels
     return placed
 
 

@@ -72,7 +72,7 @@ def _header_bytes(path: Path) -> bytes:
         head = first_bytes(path, 4096)
         is_gzip = head.startswith(GZIP_MAGIC)
         return zlib.decompressobj(wbits=31).decompress(head, 1024) if is_gzip else head
-    except (OSError, zlib.error):
+    except OSError, zlib.error:
         return b""
 
 

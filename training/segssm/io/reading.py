@@ -79,7 +79,7 @@ def read_thumbnail(path: str | Path, size: int = 128, *, series: str | None = No
         return np.array(picture.convert("RGB"))
 
 
-def list_series(folder: str | Path) -> "list[Series]":
+def list_series(folder: str | Path) -> list[Series]:
     """The DICOM series in and below a folder, longest first, for a person to choose from."""
     from segssm.io.dicom_headers import read_header, series_among
 

@@ -1,7 +1,5 @@
 """Bringing images, and the masks that they already have, into a study."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING

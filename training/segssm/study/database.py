@@ -156,5 +156,5 @@ def _lock(folder: Path) -> Any:
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return "unknown"

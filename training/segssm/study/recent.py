@@ -27,7 +27,7 @@ def remember_study(folder: str | Path) -> None:
 def _remembered() -> list[str]:
     try:
         return json.loads(_file().read_text("utf-8"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 

@@ -1,7 +1,5 @@
 """Taking cases out of a study. Their images stay where they are."""
 
-from __future__ import annotations
-
 import shutil
 from typing import TYPE_CHECKING
 

@@ -53,7 +53,7 @@ def _answerers() -> ThreadPoolExecutor:
 
 
 @lru_cache(maxsize=1)
-def _sam(folder: str) -> "Sam":
+def _sam(folder: str) -> Sam:
     from segssm.inference.assist.sam import Sam
 
     return Sam(Path(folder))

@@ -72,7 +72,7 @@ class Worker:
                 process = self._running()
                 try:
                     return _converse(process, {"task": task, **fields}, progress)
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     _end(process)
             if self._closed:
                 raise CancelledError

@@ -26,7 +26,7 @@ class Picture:
         self.whole = View(plane, window, Box(0, 0, *plane.shape[:2]))
         self._crops: list[View] = []
 
-    def view_of(self, target: Box) -> "View":
+    def view_of(self, target: Box) -> View:
         """The view that suits `target`. An earlier crop is preferred, as it is embedded already."""
         rows, columns = self.whole.box.shape
         extent, side = max(target.shape), max(rows, columns)
@@ -79,7 +79,7 @@ class View:
 
     def shrink(self, values: np.ndarray) -> np.ndarray:
         """An array of the plane's shape, sampled on the grid."""
-        rows, columns = map(_nearest, self.grid, self.box.shape)
+        rows, columns = map(_nearest, self.grid, self.box.shape, strict=True)
         return values[self.box.slices][np.ix_(rows, columns)]
 
     def resample(self, values: np.ndarray) -> np.ndarray:

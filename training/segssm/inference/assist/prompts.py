@@ -30,12 +30,12 @@ class Box(NamedTuple):
     right: int
 
     @classmethod
-    def of(cls, slices: Sequence[slice]) -> "Box":
+    def of(cls, slices: Sequence[slice]) -> Box:
         rows, columns = slices
         return cls(rows.start, columns.start, rows.stop, columns.stop)
 
     @classmethod
-    def around(cls, region: np.ndarray) -> "Box | None":
+    def around(cls, region: np.ndarray) -> Box | None:
         return cls.of(slices) if (slices := bounding_box(region)) else None
 
     @property
@@ -49,7 +49,7 @@ class Box(NamedTuple):
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row < self.bottom and self.left <= column < self.right
 
-    def widened(self, margin: int, shape: Sequence[int]) -> "Box":
+    def widened(self, margin: int, shape: Sequence[int]) -> Box:
         """With `margin` on every side, and then cut down to an image of `shape`."""
         top, left = max(self.top - margin, 0), max(self.left - margin, 0)
         return Box(
@@ -73,7 +73,7 @@ class Answers(NamedTuple):
     scores: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Iterable["Answers"]) -> "Answers":
+    def joined(cls, parts: Iterable[Answers]) -> Answers:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -36,7 +36,7 @@ class Assist:
         mask: np.ndarray | None = None,
         label: int | None = None,
         window: tuple[float, float] = SOFT_TISSUE_WINDOW,
-    ) -> "AssistSession":
+    ) -> AssistSession:
         """Begin to correct `draft`, or to outline `image` from nothing.
 
         Args:

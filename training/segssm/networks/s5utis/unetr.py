@@ -36,7 +36,7 @@ class UnetrDecoder(nn.Module):
         super().__init__()
         self.image_branch = Residual(3, self.width)
         inputs = WIDTHS[::-1]
-        self.steps = nn.ModuleList(map(Up, inputs, (*inputs[1:], self.width)))
+        self.steps = nn.ModuleList(map(Up, inputs, (*inputs[1:], self.width), strict=True))
 
     def forward(self, images: Tensor, features: list[Tensor]) -> Tensor:
         *skips, x = self.image_branch(images), *features
