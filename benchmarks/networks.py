@@ -29,7 +29,9 @@ NAMES = ["DynUNet", "H-vmunet", "S5Utis"]
 
 def build(name):
     if name == "DynUNet":
-        from monai.networks.nets import DynUNet
+        # MONAI 1.6 decorates another network with this, which torch has removed.
+        with patch("torch.jit.interface", lambda kind: kind, create=True):
+            from monai.networks.nets import DynUNet
 
         return DynUNet(2, 3, 2, [3] * 7, [1] + [2] * 6, [2] * 6)
     if name == "H-vmunet":

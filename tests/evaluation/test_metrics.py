@@ -1,13 +1,17 @@
 import math
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
-from monai import metrics as monai
 from scipy import ndimage
 
 from segssm.evaluation.metrics import Counts, count_labels, dice, overlap_scores
 from segssm.evaluation.surfaces import surface_scores
+
+# MONAI 1.6 decorates a network with this, which torch has removed.
+with patch("torch.jit.interface", lambda kind: kind, create=True):
+    from monai import metrics as monai
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
