@@ -176,9 +176,9 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path))])
         what = Qt.DropAction.CopyAction, data, LEFT, PLAIN
-        place = on.mapTo(self.window, on.rect().center())
+        place = QPointF(on.mapTo(self.window, on.rect().center()))
         QApplication.sendEvent(self.window.windowHandle(), QDragEnterEvent(place, *what))
-        QApplication.sendEvent(self.window.windowHandle(), QDropEvent(QPointF(place), *what))
+        QApplication.sendEvent(self.window.windowHandle(), QDropEvent(place, *what))
         self.pump()
 
     def on_canvas(self, point):

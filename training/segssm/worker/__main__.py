@@ -1,5 +1,6 @@
 """The child's side: answers one request at a time, and exits when its parent does."""
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -23,6 +24,10 @@ def serve(tasks: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)
+    # Nothing is forked. Under any other method, Numba's and tqdm's locks get a process to track
+    # them, which complains of a leak when this one leaves abruptly.
+    if hasattr(os, "fork"):
+        multiprocessing.set_start_method("fork")
     requests, replies = _take_pipes()
     inbox: SimpleQueue[Message] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
