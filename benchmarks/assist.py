@@ -137,10 +137,11 @@ def latency(arguments, _):
         user.wait(lambda: user.session.is_saved and not user.session.assister.running)
         place = user.canvas.mapTo(user.window, user.on_canvas(click[:2]))
         button = Qt.MouseButton.LeftButton if click.include else Qt.MouseButton.RightButton
+        # A real button comes up on time, however long the window takes over the press.
+        version, began = user.document.version, time.perf_counter() + held / 1e3
         QTest.mousePress(user.window.windowHandle(), button, PLAIN, place)
-        idle(held)
+        idle(max(round((began - time.perf_counter()) * 1e3), 0))
         frames.clear()
-        version, began = user.document.version, time.perf_counter()
         QTest.mouseRelease(user.window.windowHandle(), button, PLAIN, place)
         idle(400)
         user.wait(lambda: not user.session.assister.waiting)

@@ -103,6 +103,8 @@ class AssistTool(Panel):
         if index is None or self._view.viewer.dims.ndisplay != 2:
             self._session.services.tell("Assist works on axial slices. Switch to that plane first.")
             return
+        # Otherwise vispy draws the scene twice more, to find what lies under the mouse.
+        event.handled = True
         keys = {key.name for key in event.modifiers}
         include = event.button != _RIGHT_BUTTON and not keys & {"Alt", "Shift"}
         mask, pressed, start = planes(document.mask)[index], event.pos, _pixel(layer, event)
