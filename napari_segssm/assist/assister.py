@@ -116,7 +116,6 @@ class Assister:
 
         def end(_: object) -> None:
             self._presses -= 1
-            self._session.drafter.poke()
 
         if self.running:
             self.running.cancelled = True
@@ -284,7 +283,6 @@ class Assister:
             self.running = None
             if job.request:
                 self._session.changed.emit()
-                self._session.drafter.poke()
             else:
                 self.poke()
 

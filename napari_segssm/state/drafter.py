@@ -1,5 +1,6 @@
 """Keeps the worker on whichever prediction matters most."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -36,14 +37,22 @@ class Job:
 
 
 class Drafter:
-    """Asks `next_job` whenever it is free, so no queue of requests can go stale."""
+    """Asks `next_job` whenever it is free, so no queue of requests can go stale.
+
+    A job that nobody waits for rests between its steps for as long as `cores_wanted` holds.
+    """
 
     changed = Signal()
 
-    def __init__(self, services: Services, next_job: Callable[[], Job | None]) -> None:
+    def __init__(
+        self,
+        services: Services,
+        next_job: Callable[[], Job | None],
+        cores_wanted: Callable[[], bool],
+    ) -> None:
         self.running: Job | None = None
         self._worker = services.worker
-        self._next_job = next_job
+        self._next_job, self._cores_wanted = next_job, cores_wanted
         self._lane = Lane("model", services.post)
         self._model: ModelChoice | None = None
         self._labels: dict[int, int] = {}
@@ -60,17 +69,29 @@ class Drafter:
         if job is None or self._model is None:
             return
         if self.running:
-            if job.urgent and job.key != self.running.key:
+            if job.key == self.running.key:
+                self.running.urgent = job.urgent
+            elif job.urgent:
                 self.cancel()
             return
         self.running, path, labels = job, str(self._model.path), self._labels
         preprocessing = self._model.card.preprocessing
 
+        def give_way() -> None:
+            while self._cores_wanted() and not (job.urgent or job.cancelled):
+                time.sleep(0.01)
+
+        def progress(done: int, total: int) -> bool:
+            give_way()
+            return job.progress(done, total)
+
         def predict() -> Draft:
+            give_way()
             image = job.image()
             # Sending a large photo to the worker would take longer than predicting.
             sent = image if image.is_volume else Image(resize_plane(image.pixels, preprocessing))
-            draft = self._worker.predict(path, sent, slices=job.slices, progress=job.progress)
+            give_way()
+            draft = self._worker.predict(path, sent, slices=job.slices, progress=progress)
             found = tuple(labels[label] for label in draft.labels)
             draft = replace(draft, labels=found, shape=image.shape)
             _ = draft.mask, draft.uncertainty  # Cached here, off the window's thread.

@@ -45,7 +45,7 @@ class Session:
         self.model: ModelChoice | None = None
         self.models: list[ModelChoice] = []
         self.autosave = Autosave(services.post)
-        self.drafter = Drafter(services, self._due_job)
+        self.drafter = Drafter(services, self._next_job, lambda: self.assister.is_answering)
         # For short jobs that the user waits for.
         self.chores = Lane("chores", services.post)
         self.threshold = Threshold(self.chores, services.report)
@@ -186,11 +186,6 @@ class Session:
         return bool(
             self.model and document and not document.draft and document not in self._undraftable
         )
-
-    def _due_job(self) -> Job | None:
-        """A draft that nobody waits for lets a click have the cores first."""
-        job = self._next_job()
-        return job if job and (job.urgent or not self.assister.is_answering) else None
 
     def _next_job(self) -> Job | None:
         if self._request:

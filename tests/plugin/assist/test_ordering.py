@@ -1,6 +1,7 @@
 """What goes first, and what becomes of an answer that comes late."""
 
 import numpy as np
+import pytest
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
@@ -64,22 +65,29 @@ def test_a_draft_goes_first_and_an_early_click_corrects_it(
     assert user.document.origin.model and (user.mask[50, 45], user.mask[70, 120]) == (0, 1)
 
 
-def test_drafts_that_nobody_waits_for_begin_after_a_click_is_answered(assisted, sam, photo_model):
+@pytest.mark.parametrize("move_on", [False, True])
+def test_a_draft_gives_way_to_a_click_until_somebody_waits_for_it(
+    assisted, sam, photo_model, move_on
+):
     user = assisted
     user.document.edit(OTHER.astype(np.uint8))
     user.session.choose_model(photo_model)
     user.wait(lambda: all(each.draft for each in user.session.documents()))
     settle(user)
     following = user.session.documents()[1]
-    sam.hold()
+    sam.hold(stubborn=True)
     tap(user, (50, 45))
     user.wait(sam.busy.is_set)
     following.draft = None
     user.session.drafter.poke()
-    assert not user.session.drafter.running
-    sam.free.set()
+    user.pump(0.5)
+    assert not following.draft
+    if move_on:
+        user.key("N")
+    else:
+        sam.free.set()
+        user.wait(lambda: user.mask[50, 45])
     user.wait(lambda: following.draft)
-    assert user.mask[50, 45]
 
 
 def test_an_outline_that_a_click_is_about_to_change_is_measured_afterwards(assisted, sam):
